@@ -19,13 +19,13 @@ ifeq ($(WITH_KAFKA), yes)
 PG_CPPFLAGS += -DWITH_KAFKA -pthread $(shell pkg-config --cflags rdkafka)
 SHLIB_LINK += -pthread $(shell pkg-config --libs rdkafka)
 else
-SOURCES := $(filter-out src/ingest/source/kafka%, $(SOURCES))
+SOURCES := $(filter-out src/ingest/source/kafka/%, $(SOURCES))
 endif
 ifeq ($(WITH_REDIS), yes)
 PG_CPPFLAGS += -DWITH_REDIS $(shell pkg-config --cflags-only-I hiredis)
 SHLIB_LINK += $(shell pkg-config --libs hiredis)
 else
-SOURCES := $(filter-out src/ingest/source/redis%, $(SOURCES))
+SOURCES := $(filter-out src/ingest/source/redis/%, $(SOURCES))
 endif
 
 OBJS = $(SOURCES:.c=.o)

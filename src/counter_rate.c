@@ -7,8 +7,8 @@
 #include "fmgr.h"
 #include "utils/guc.h"
 
-#include "ingest/launcher.h"
-#include "scan/wrapper.h"
+#include "fdw/wrapper.h"
+#include "ingest/workers/launcher.h"
 
 PG_MODULE_MAGIC;
 

@@ -8,8 +8,8 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "core/counter/reducer.h"
 #include "core/host.h"
-#include "core/reducer.h"
 #include "glue/options.h"
 #include "glue/report.h"
 #include "glue/series.h"

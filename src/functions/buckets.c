@@ -12,7 +12,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "core/grid.h"
+#include "core/counter/grid.h"
 #include "glue/calendar.h"
 #include "glue/options.h"
 #include "glue/report.h"

@@ -13,7 +13,7 @@
 #include "utils/timestamp.h"
 #include "windowapi.h"
 
-#include "core/chain.h"
+#include "core/counter/chain.h"
 #include "glue/options.h"
 #include "glue/report.h"
 #include "glue/summary.h"

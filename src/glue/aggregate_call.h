@@ -7,7 +7,7 @@
 #ifndef GLUE_AGGREGATE_CALL_H
 #define GLUE_AGGREGATE_CALL_H
 
-#include "core/summary.h"
+#include "core/counter/summary.h"
 
 typedef enum CounterAggregate
 {

@@ -9,7 +9,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "core/grid.h"
+#include "core/counter/grid.h"
 
 /*
  * Lay the keys that a text names over "options", which start as {0} or as any

@@ -7,7 +7,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "core/summary.h"
+#include "core/counter/summary.h"
 
 /*
  * Raise the error that a verdict calls for, or its warning unless this query

@@ -1,6 +1,6 @@
 /*
  * series.c
- *	  A counter_series datum: a varlena around the bytes of core/series.h.
+ *	  A counter_series datum: a varlena around the bytes of core/codec/series.h.
  */
 #include "postgres.h"
 

@@ -1,11 +1,11 @@
 /*
  * series.h
- *	  A counter_series datum: a varlena around the bytes of core/series.h.
+ *	  A counter_series datum: a varlena around the bytes of core/codec/series.h.
  */
 #ifndef GLUE_SERIES_H
 #define GLUE_SERIES_H
 
-#include "core/cursor.h"
+#include "core/codec/cursor.h"
 
 /* Finish the writer's series, which has at least one sample, as a datum. */
 extern Datum series_datum_finish(CrSeriesWriter *writer);

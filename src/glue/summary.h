@@ -5,7 +5,7 @@
 #ifndef GLUE_SUMMARY_H
 #define GLUE_SUMMARY_H
 
-#include "core/summary.h"
+#include "core/counter/summary.h"
 
 /* Of the stored, text and binary forms alike. */
 #define SUMMARY_VERSION 1

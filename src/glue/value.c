@@ -14,7 +14,7 @@
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
 
-#include "core/sum.h"
+#include "core/counter/sum.h"
 #include "glue/compat.h"
 #include "glue/value.h"
 

@@ -12,15 +12,15 @@
 
 #include "glue/text.h"
 #include "ingest/control.h"
-#include "ingest/life_cycle.h"
-#include "ingest/requests.h"
 #include "ingest/source/source.h"
 #include "ingest/start.h"
-#include "store/gaps.h"
-#include "store/inbox.h"
-#include "store/rejects.h"
-#include "store/run.h"
-#include "store/segments.h"
+#include "ingest/workers/life_cycle.h"
+#include "ingest/workers/requests.h"
+#include "store/catalog/gaps.h"
+#include "store/catalog/inbox.h"
+#include "store/catalog/rejects.h"
+#include "store/catalog/segments.h"
+#include "store/catalog/stream_state.h"
 
 PG_FUNCTION_INFO_V1(counter_rate_pause_stream);
 PG_FUNCTION_INFO_V1(counter_rate_resume_stream);

@@ -9,7 +9,7 @@
 #ifndef INGEST_CONTROL_H
 #define INGEST_CONTROL_H
 
-#include "store/stream.h"
+#include "store/catalog/stream.h"
 
 /* An error unless the library is in shared_preload_libraries. */
 extern void control_require_launcher(void);

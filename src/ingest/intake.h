@@ -7,8 +7,8 @@
 
 #include "ingest/format/format.h"
 #include "ingest/source/source.h"
-#include "store/rejects.h"
-#include "store/samples.h"
+#include "store/catalog/rejects.h"
+#include "store/samples/samples.h"
 
 typedef struct Intake
 {

@@ -9,7 +9,7 @@
 
 #include "ingest/source/source.h"
 #include "ingest/start.h"
-#include "store/run.h"
+#include "store/catalog/stream_state.h"
 
 bool
 start_try_resolve(const Stream *stream, const char *target, List **positions)

@@ -5,7 +5,7 @@
 #ifndef INGEST_START_H
 #define INGEST_START_H
 
-#include "store/stream.h"
+#include "store/catalog/stream.h"
 
 /*
  * The positions that "target" means in all the stream's partitions.  Return

@@ -13,7 +13,7 @@
 #include "glue/options.h"
 #include "ingest/source/properties.h"
 #include "ingest/source/url.h"
-#include "store/settings.h"
+#include "store/catalog/settings.h"
 
 /* Options that are accepted come back the same from their text. */
 void

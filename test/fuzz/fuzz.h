@@ -9,7 +9,7 @@
 #ifndef FUZZ_H
 #define FUZZ_H
 
-#include "store/series_key.h"
+#include "store/series/series_key.h"
 
 /* Stop with a finding unless the condition holds. */
 #define REQUIRE(condition) \

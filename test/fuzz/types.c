@@ -12,7 +12,7 @@
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
-#include "core/series.h"
+#include "core/codec/series.h"
 #include "fuzz.h"
 #include "glue/compat.h"
 

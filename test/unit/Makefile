@@ -5,7 +5,7 @@ CFLAGS = -std=gnu11 -O1 -g -Wall -Wextra $(COPT) -ffp-contract=off -Isrc -MMD -M
 
 SUPPORT = $(filter-out test/unit/test_%, $(wildcard test/unit/*.c))
 # The segment state machine is the one piece outside core that needs no server.
-PURE = $(wildcard src/core/*.c src/ingest/segment_machine.c)
+PURE = $(wildcard src/core/*.c src/core/*/*.c src/ingest/workers/segment_machine.c)
 OBJS = $(patsubst %.c, build/unit/%.o, $(PURE) $(SUPPORT))
 
 build/unit/test_%: build/unit/test/unit/test_%.o $(OBJS)

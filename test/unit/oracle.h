@@ -5,8 +5,8 @@
 #ifndef TEST_ORACLE_H
 #define TEST_ORACLE_H
 
-#include "core/cursor.h"
-#include "core/summary.h"
+#include "core/codec/cursor.h"
+#include "core/counter/summary.h"
 
 #define CASE_MAX_SAMPLES 1500
 

@@ -5,7 +5,7 @@
 #ifndef TEST_SHAPES_H
 #define TEST_SHAPES_H
 
-#include "core/series.h"
+#include "core/codec/series.h"
 
 typedef enum ClockShape
 {

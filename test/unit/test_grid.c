@@ -3,8 +3,8 @@
  *	  The bucket grid against the oracle, under every method and range.
  */
 #include "check.h"
-#include "core/grid.h"
-#include "core/reducer.h"
+#include "core/counter/grid.h"
+#include "core/counter/reducer.h"
 #include "oracle.h"
 
 #define CASES 1500

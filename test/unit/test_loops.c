@@ -6,7 +6,7 @@
 
 #include "check.h"
 #include "core/bytes.h"
-#include "core/loops.h"
+#include "core/codec/loops.h"
 #include "shapes.h"
 
 #define MOST 150

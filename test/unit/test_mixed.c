@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "check.h"
-#include "core/chain.h"
-#include "core/reducer.h"
+#include "core/counter/chain.h"
+#include "core/counter/reducer.h"
 #include "population.h"
 
 typedef struct Score

@@ -3,8 +3,8 @@
  *	  Summaries: against the oracle, by facts, and merged from parts.
  */
 #include "check.h"
-#include "core/chain.h"
-#include "core/reducer.h"
+#include "core/counter/chain.h"
+#include "core/counter/reducer.h"
 #include "oracle.h"
 
 #define CASES 1500

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "check.h"
-#include "ingest/segment_machine.h"
+#include "ingest/workers/segment_machine.h"
 
 #define NEVER INT64_MAX
 

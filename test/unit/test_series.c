@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "core/cursor.h"
+#include "core/codec/cursor.h"
 #include "core/host.h"
 #include "shapes.h"
 

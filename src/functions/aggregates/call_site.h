@@ -7,7 +7,7 @@
 
 #include "nodes/execnodes.h"
 
-#include "functions/aggregates/spool.h"
+#include "functions/aggregates/spill_pool.h"
 #include "glue/aggregate_call.h"
 #include "glue/value.h"
 

@@ -15,7 +15,7 @@
 #ifndef FUNCTIONS_AGGREGATES_FRAME_H
 #define FUNCTIONS_AGGREGATES_FRAME_H
 
-#include "core/summary.h"
+#include "core/counter/summary.h"
 
 typedef struct Reduction
 {

@@ -11,9 +11,9 @@
 #include "postgres.h"
 
 #include "core/bytes.h"
-#include "core/reducer.h"
+#include "core/counter/reducer.h"
 #include "functions/aggregates/call_site.h"
-#include "functions/aggregates/sample_bag.h"
+#include "functions/aggregates/sample_set.h"
 #include "glue/compat.h"
 #include "glue/series.h"
 

@@ -10,7 +10,7 @@
  */
 #include "postgres.h"
 
-#include "core/reducer.h"
+#include "core/counter/reducer.h"
 #include "functions/aggregates/call_site.h"
 #include "functions/aggregates/frame.h"
 

@@ -7,8 +7,8 @@
 
 #include "datatype/timestamp.h"
 
-#include "store/series_key.h"
-#include "store/stream.h"
+#include "store/catalog/stream.h"
+#include "store/series/series_key.h"
 
 #define MESSAGE_MAX_BYTES (16 * 1024 * 1024)
 #define MESSAGE_MAX_DEPTH 64

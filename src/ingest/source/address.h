@@ -6,7 +6,7 @@
 #define INGEST_ADDRESS_H
 
 #include "ingest/source/url.h"
-#include "store/stream.h"
+#include "store/catalog/stream.h"
 
 typedef struct Address
 {

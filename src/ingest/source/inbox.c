@@ -20,7 +20,7 @@
 #include "glue/compat.h"
 #include "ingest/format/format.h"
 #include "ingest/source/source.h"
-#include "store/inbox.h"
+#include "store/catalog/inbox.h"
 
 typedef struct Inbox
 {

@@ -15,7 +15,7 @@
 #include "utils/acl.h"
 
 #include "ingest/source/properties.h"
-#include "store/settings.h"
+#include "store/catalog/settings.h"
 
 static const char *const allowed[] = {"broker.address.family",
 									  "check.crcs",

@@ -13,8 +13,8 @@
 
 #include "datatype/timestamp.h"
 
-#include "store/position.h"
-#include "store/stream.h"
+#include "store/catalog/position.h"
+#include "store/catalog/stream.h"
 
 typedef struct Message
 {

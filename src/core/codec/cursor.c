@@ -1,0 +1,525 @@
+/*
+ * cursor.c
+ *	  The union of encoded series and loose samples, a block at a time.
+ *
+ * The inputs wait in a heap, by their next sample.  A series is opened only
+ * when its first time comes up and closed after its last, so memory goes by how
+ * many inputs overlap.  If the top input is at a plain block that ends before
+ * any other input begins, that block is passed on as it is.  Otherwise runs of
+ * samples are moved from the top input to the output, until they make a block.
+ */
+#include "core/codec/series_reader.h"
+
+#define NO_ENTRY SIZE_MAX
+
+typedef struct Input
+{
+	CrSeriesRef ref; /* for loose samples, only the times; the size is 0 */
+
+	/* The samples that are next: loose ones, or of the current entry. */
+	const CrSample *next;
+	size_t left;
+
+	/* The rest is for an open series. */
+	CrSeriesReader *reader;
+	CrKind kind;
+	size_t entries;
+	size_t number;		  /* of the current entry */
+	const CrEntry *entry; /* NULL until the input is positioned */
+	size_t decoded;		  /* which entry is in "samples" */
+	CrBuffer samples;
+} Input;
+
+/*
+ * No sample that the input has left is before "head", which has the next one's
+ * time.
+ */
+typedef struct Waiting
+{
+	CrSample head;
+	Input *input;
+} Waiting;
+
+struct CrCursor
+{
+	CrKind kind;
+	CrTime since;
+	CrTime until;
+	bool neighbours; /* until the later one is found */
+	bool started;
+
+	CrBuffer inputs; /* of Input */
+	CrBuffer heap;	 /* of Waiting */
+	size_t waiting;
+
+	/* The top input, while its entry is the current block. */
+	Input *passed;
+
+	/*
+	 * Otherwise the current block, followed by samples that it had no room
+	 * for.
+	 */
+	CrBuffer output;
+	CrBlock block;
+	CrSample newest; /* the last that was passed on or put in the output */
+
+	CrCursorStats stats;
+};
+
+static inline Waiting *
+heap_of(const CrCursor *cursor)
+{
+	return (Waiting *) cursor->heap.data;
+}
+
+static inline size_t
+sample_count(const CrBuffer *buffer)
+{
+	return buffer->size / sizeof(CrSample);
+}
+
+CrCursor *
+cr_cursor_create(CrKind kind)
+{
+	CrCursor *cursor = cr_alloc(sizeof(*cursor));
+
+	*cursor = (CrCursor){.kind = kind};
+	cr_cursor_reset(cursor, CR_TIME_MIN, CR_TIME_MAX, false);
+	return cursor;
+}
+
+static void
+close_input(Input *input)
+{
+	if (input->reader == NULL)
+		return;
+	cr_series_close(input->reader);
+	cr_free(input->samples.data);
+	input->reader = NULL;
+}
+
+void
+cr_cursor_reset(CrCursor *cursor, CrTime since, CrTime until, bool neighbours)
+{
+	for (size_t i = 0; i < cursor->inputs.size / sizeof(Input); i++)
+		close_input((Input *) cursor->inputs.data + i);
+	cursor->since = since;
+	cursor->until = until;
+	cursor->neighbours = neighbours;
+	cursor->started = false;
+	cursor->inputs.size = cursor->output.size = cursor->waiting = 0;
+	cursor->passed = NULL;
+	cursor->block.count = 0;
+	cursor->newest.time = INT64_MIN;
+}
+
+void
+cr_cursor_free(CrCursor *cursor)
+{
+	cr_cursor_reset(cursor, 0, 0, false);
+	cr_free(cursor->inputs.data);
+	cr_free(cursor->heap.data);
+	cr_free(cursor->output.data);
+	cr_free(cursor);
+}
+
+void
+cr_cursor_add_ref(CrCursor *cursor, const CrSeriesRef *ref)
+{
+	Input input = {.ref = *ref, .decoded = NO_ENTRY};
+
+	cr_require(ref->size > 0, "it ends too early");
+	cr_write_bytes(&cursor->inputs, &input, sizeof(input));
+}
+
+void
+cr_cursor_add_bytes(CrCursor *cursor, const uint8_t *data, size_t size)
+{
+	CrSeriesInfo info;
+
+	cr_series_info(data, size, &info);
+	cr_cursor_add_ref(cursor, &(CrSeriesRef){info.first_time, info.last_time,
+											 size, NULL, (void *) data});
+}
+
+void
+cr_cursor_add_samples(CrCursor *cursor, const CrSample *samples, size_t count)
+{
+	if (count == 0)
+		return;
+
+	Input input = {.ref = {.first_time = samples[0].time,
+						   .last_time = samples[count - 1].time},
+				   .next = samples,
+				   .left = count};
+
+	cr_write_bytes(&cursor->inputs, &input, sizeof(input));
+}
+
+static void
+open_input(CrCursor *cursor, Input *input)
+{
+	CrSeriesInfo info;
+
+	if (input->reader != NULL)
+		return;
+	input->reader =
+		cr_series_open(&input->ref, cursor->until, &info, &input->entries);
+	input->kind = info.kind;
+	cr_require(info.first_time == input->ref.first_time &&
+				   info.last_time == input->ref.last_time,
+			   "its times are not those that it is filed under");
+	cr_require(info.kind == cursor->kind || info.kind == CR_WHOLE,
+			   "it holds floats in place of whole numbers");
+}
+
+/* Have an entry's samples, of the cursor's kind, in input->samples. */
+static const CrSample *
+decode(CrCursor *cursor, Input *input, size_t number)
+{
+	if (input->decoded == number)
+		return (CrSample *) input->samples.data;
+
+	const CrEntry *entry = cr_series_entry(input->reader, number);
+	size_t count = entry->block.count;
+	CrSample *samples;
+
+	input->samples.size = 0;
+	samples =
+		(CrSample *) cr_buffer_room(&input->samples, count * sizeof(CrSample));
+	cr_series_decode(input->reader, entry, samples);
+	if (input->kind != cursor->kind)
+	{
+		/* Large values of one time may round to the same float. */
+		for (size_t i = 0; i < count; i++)
+			samples[i].value.real = (double) samples[i].value.whole;
+		count = cr_samples_sort(samples, count);
+	}
+	input->samples.size = count * sizeof(CrSample);
+	input->decoded = number;
+	cursor->stats.decoded++;
+	return samples;
+}
+
+/* The time of the last sample before the range, of an input that has one. */
+static CrTime
+time_before(CrCursor *cursor, Input *input)
+{
+	const CrSample *samples = input->next;
+	size_t count = input->left;
+
+	if (input->ref.last_time < cursor->since)
+		return input->ref.last_time;
+	if (input->ref.size > 0)
+	{
+		open_input(cursor, input);
+
+		size_t number = cr_series_find(input->reader, cursor->since);
+		const CrBlock *block = &cr_series_entry(input->reader, number)->block;
+
+		if (block->last.time < cursor->since)
+			return block->last.time;
+		samples = decode(cursor, input, number);
+		count = sample_count(&input->samples);
+	}
+	return samples[cr_samples_earlier(samples, count, cursor->since) - 1].time;
+}
+
+static void
+sift_down(CrCursor *cursor, size_t at)
+{
+	Waiting *heap = heap_of(cursor);
+
+	for (size_t child; (child = 2 * at + 1) < cursor->waiting; at = child)
+	{
+		Waiting parent = heap[at];
+
+		if (child + 1 < cursor->waiting)
+			child += cr_sample_before(heap[child + 1].head, heap[child].head);
+		if (!cr_sample_before(heap[child].head, parent.head))
+			break;
+		heap[at] = heap[child];
+		heap[child] = parent;
+	}
+}
+
+static void
+start(CrCursor *cursor)
+{
+	Input *inputs = (Input *) cursor->inputs.data;
+	size_t count = cursor->inputs.size / sizeof(Input);
+	Waiting *heap =
+		(Waiting *) cr_buffer_room(&cursor->heap, count * sizeof(Waiting));
+	CrTime before = INT64_MIN;
+
+	for (size_t i = 0; cursor->neighbours && i < count; i++)
+		if (inputs[i].ref.first_time < cursor->since)
+		{
+			CrTime time = time_before(cursor, &inputs[i]);
+
+			before = time > before ? time : before;
+		}
+	if (before != INT64_MIN)
+		cursor->since = before;
+
+	for (size_t i = 0; i < count; i++)
+		if (inputs[i].ref.last_time >= cursor->since)
+			heap[cursor->waiting++] =
+				(Waiting){inputs[i].left > 0
+							  ? *inputs[i].next
+							  : (CrSample){.time = inputs[i].ref.first_time},
+						  &inputs[i]};
+	for (size_t i = cursor->waiting / 2; i-- > 0;)
+		sift_down(cursor, i);
+	cursor->started = true;
+}
+
+/* Put the top input back in its place, at its next sample or else its entry. */
+static inline void
+requeue(CrCursor *cursor, Input *input)
+{
+	heap_of(cursor)->head =
+		input->left > 0 ? *input->next
+						: (CrSample){.time = input->entry->block.first.time};
+	sift_down(cursor, 0);
+}
+
+/* Move the top input to its next entry, or drop it if it has none. */
+static inline void
+advance(CrCursor *cursor, Input *input)
+{
+	if (++input->number < input->entries)
+	{
+		input->entry = cr_series_entry(input->reader, input->number);
+		requeue(cursor, input);
+		return;
+	}
+	close_input(input);
+	heap_of(cursor)[0] = heap_of(cursor)[--cursor->waiting];
+	sift_down(cursor, 0);
+}
+
+/* Pass over some of the top input's samples. */
+static void
+consume(CrCursor *cursor, Input *input, size_t count)
+{
+	input->next += count;
+	input->left -= count;
+	if (input->left > 0)
+		requeue(cursor, input);
+	else
+		advance(cursor, input);
+}
+
+/* Open the top input, at the entry where the range begins. */
+static void
+position(CrCursor *cursor, Input *input)
+{
+	open_input(cursor, input);
+	input->number = cr_series_find(input->reader, cursor->since);
+	input->entry = cr_series_entry(input->reader, input->number);
+	cursor->stats.skipped += input->number;
+	if (input->entry->block.last.time >= cursor->since)
+		requeue(cursor, input);
+	else
+	{
+		cursor->stats.skipped++;
+		advance(cursor, input);
+	}
+}
+
+/* When the next of the other inputs begins. */
+static inline CrTime
+rival_time(const CrCursor *cursor)
+{
+	const Waiting *heap = heap_of(cursor);
+
+	if (cursor->waiting < 2)
+		return INT64_MAX;
+	if (cursor->waiting > 2 && heap[2].head.time < heap[1].head.time)
+		return heap[2].head.time;
+	return heap[1].head.time;
+}
+
+static inline bool
+has_usable_facts(const CrCursor *cursor, const Input *input)
+{
+	return input->entry->block.plain && input->kind == cursor->kind;
+}
+
+static inline bool
+can_pass(const CrCursor *cursor, const Input *input)
+{
+	const CrBlock *block = &input->entry->block;
+
+	return has_usable_facts(cursor, input) &&
+		   block->first.time >= cursor->since &&
+		   block->first.time > cursor->newest.time &&
+		   block->last.time <= cursor->until &&
+		   block->last.time < rival_time(cursor);
+}
+
+static const CrBlock *
+pass(CrCursor *cursor, Input *input)
+{
+	cursor->passed = input;
+	cursor->newest = input->entry->block.last;
+	cursor->stats.summarised += input->decoded != input->number;
+	return &input->entry->block;
+}
+
+/*
+ * Get at the samples of the top input's entry. An end alone needs no decoding.
+ */
+static void
+expand(CrCursor *cursor, Input *input)
+{
+	const CrBlock *block = &input->entry->block;
+	bool only_last = block->last.time == cursor->since;
+	bool only_first = block->first.time == cursor->until && !cursor->neighbours;
+
+	if ((only_first || only_last) && has_usable_facts(cursor, input))
+	{
+		input->next = only_last ? &block->last : &block->first;
+		input->left = 1;
+		cursor->stats.summarised += input->decoded != input->number;
+	}
+	else
+	{
+		input->next = decode(cursor, input, input->number);
+		input->left = sample_count(&input->samples);
+	}
+	requeue(cursor, input);
+}
+
+/*
+ * Move the top input's next sample to the output, and any that surely follow
+ * it.
+ */
+static void
+take_run(CrCursor *cursor, Input *input, CrTime limit)
+{
+	size_t room = CR_BLOCK_MAX_SAMPLES + 1 - sample_count(&cursor->output);
+	CrTime stop = (limit < cursor->until ? limit : cursor->until) + 1;
+	CrTime rival = rival_time(cursor);
+	size_t count = 1;
+
+	if (cr_sample_before(cursor->newest, *input->next))
+	{
+		stop = rival < stop ? rival : stop;
+		if (input->left > 1 && input->next[1].time < stop)
+			count = cr_samples_earlier(
+				input->next, input->left < room ? input->left : room, stop);
+		cr_write_bytes(&cursor->output, input->next, count * sizeof(CrSample));
+		cursor->newest = input->next[count - 1];
+	}
+	consume(cursor, input, count);
+}
+
+/* All that the inputs have left is after the range. */
+static void
+finish(CrCursor *cursor)
+{
+	for (; cursor->waiting > 0; cursor->waiting--)
+	{
+		Input *input = heap_of(cursor)[cursor->waiting - 1].input;
+
+		if (input->entry != NULL)
+			cursor->stats.skipped +=
+				input->entries - input->number - (input->left > 0);
+		close_input(input);
+	}
+}
+
+/*
+ * Fill the output up to a block's end, or return an input whose entry can
+ * pass.
+ */
+static Input *
+gather(CrCursor *cursor)
+{
+	while (cursor->waiting > 0 &&
+		   sample_count(&cursor->output) <= CR_BLOCK_MAX_SAMPLES)
+	{
+		Input *input = heap_of(cursor)->input;
+		CrTime time = heap_of(cursor)->head.time;
+		const CrSample *output = (CrSample *) cursor->output.data;
+		bool empty = cursor->output.size == 0;
+
+		if (time > cursor->until && time >= cursor->since)
+		{
+			if (cursor->neighbours)
+				cursor->until = time;
+			else
+				finish(cursor);
+			cursor->neighbours = false;
+		}
+		else if (!empty && time > cr_block_limit(output->time))
+			break;
+		else if (input->left > 0 && time < cursor->since)
+			consume(
+				cursor, input,
+				cr_samples_earlier(input->next, input->left, cursor->since));
+		else if (input->left > 0)
+			take_run(cursor, input,
+					 cr_block_limit(empty ? time : output->time));
+		else if (input->entry == NULL)
+			position(cursor, input);
+		else if (can_pass(cursor, input))
+			return empty ? input : NULL;
+		else
+			expand(cursor, input);
+	}
+	return NULL;
+}
+
+const CrBlock *
+cr_cursor_next(CrCursor *cursor)
+{
+	CrBuffer *output = &cursor->output;
+	size_t used = cursor->block.count * sizeof(CrSample);
+	Input *input;
+
+	if (!cursor->started)
+		start(cursor);
+	if (cursor->passed != NULL)
+		advance(cursor, cursor->passed);
+	if (used > 0)
+	{
+		output->size -= used;
+		memmove(output->data, output->data + used, output->size);
+	}
+	cursor->passed = NULL;
+	cursor->block.count = 0;
+
+	input = gather(cursor);
+	if (input != NULL)
+		return pass(cursor, input);
+	if (output->size == 0)
+		return NULL;
+
+	const CrSample *samples = (CrSample *) output->data;
+
+	cr_check_interrupts();
+	cr_block_describe(cursor->kind, samples,
+					  cr_block_extent(samples, sample_count(output)),
+					  &cursor->block);
+	return &cursor->block;
+}
+
+const CrSample *
+cr_cursor_samples(CrCursor *cursor)
+{
+	Input *input = cursor->passed;
+
+	if (input == NULL)
+		return (CrSample *) cursor->output.data;
+	cursor->stats.summarised -= input->decoded != input->number;
+	return decode(cursor, input, input->number);
+}
+
+CrCursorStats
+cr_cursor_stats(const CrCursor *cursor)
+{
+	return cursor->stats;
+}

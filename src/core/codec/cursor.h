@@ -1,0 +1,72 @@
+/*
+ * cursor.h
+ *	  The union of encoded series and loose samples, a block at a time.
+ *
+ * Blocks come in time order, and exact repeats once.  An hour may come as
+ * several blocks.  A stored block that has facts, overlaps nothing and lies
+ * within the range is passed on undecoded; the rest are decoded, merged,
+ * clipped and described anew.
+ *
+ * Memory is allocated as it is needed, also in reading.
+ */
+#ifndef CORE_CODEC_CURSOR_H
+#define CORE_CODEC_CURSOR_H
+
+#include "core/codec/series.h"
+
+typedef struct CrCursor CrCursor;
+
+/* An encoded series whose bytes are fetched when they are needed. */
+typedef struct CrSeriesRef
+{
+	CrTime first_time;
+	CrTime last_time;
+	size_t size;
+
+	/*
+	 * Copy "size" bytes from "offset" on into "into".  If this is NULL, "arg"
+	 * points to all the bytes.
+	 */
+	void (*fetch)(void *arg, size_t offset, size_t size, uint8_t *into);
+	void *arg;
+} CrSeriesRef;
+
+/*
+ * Stored blocks by what became of them, summed over the cursor's life.  Those
+ * of a series that lies outside the range are not counted: it is never opened.
+ */
+typedef struct CrCursorStats
+{
+	uint64_t skipped;	 /* outside the range */
+	uint64_t summarised; /* passed on, and never decoded */
+	uint64_t decoded;
+} CrCursorStats;
+
+/* Under CR_FLOAT, the values of a whole series are converted. */
+extern CrCursor *cr_cursor_create(CrKind kind);
+extern void cr_cursor_free(CrCursor *cursor);
+
+/*
+ * Forget all inputs, and yield samples with since <= time <= until from the
+ * next ones.  With "neighbours", also yield all samples of the
+ * nearest time on either side of that range, if the inputs have any.
+ */
+extern void cr_cursor_reset(CrCursor *cursor, CrTime since, CrTime until,
+							bool neighbours);
+
+/* Inputs come in any order, before the first block; none is copied. */
+extern void cr_cursor_add_bytes(CrCursor *cursor, const uint8_t *data,
+								size_t size);
+extern void cr_cursor_add_ref(CrCursor *cursor, const CrSeriesRef *ref);
+
+/* These samples are in order, without exact repeats. */
+extern void cr_cursor_add_samples(CrCursor *cursor, const CrSample *samples,
+								  size_t count);
+
+/* The next block, or NULL.  It and its samples last until the next call. */
+extern const CrBlock *cr_cursor_next(CrCursor *cursor);
+extern const CrSample *cr_cursor_samples(CrCursor *cursor);
+
+extern CrCursorStats cr_cursor_stats(const CrCursor *cursor);
+
+#endif

@@ -1,0 +1,70 @@
+/*
+ * chain.c
+ *	  Successive summaries of one counter, and the steps between them.
+ */
+#include "core/counter/chain.h"
+
+static CrSample
+as_judged(const CrChain *chain, CrKind kind, CrSample sample)
+{
+	if (kind != chain->judge.kind)
+		cr_sample_to_float(&sample);
+	return sample;
+}
+
+/* Move on by some steps to an end sample, and show the judge. */
+static void
+move_to(CrChain *chain, CrKind kind, CrSample sample, uint64_t steps,
+		uint64_t resets)
+{
+	CrSample from = as_judged(chain, chain->kind, chain->last);
+	CrSample to = as_judged(chain, kind, sample);
+
+	if (steps > 0)
+		cr_judge_step(&chain->judge, chain->samples + steps - 1, from, to,
+					  resets > 0 && to.value.whole < from.value.whole);
+
+	/* A fall among unseen samples cannot be said to be undone at once. */
+	if (steps > 1)
+		cr_judge_next_at_most(&chain->judge, (CrValue){0});
+	chain->samples += steps;
+	chain->kind = kind;
+	chain->last = sample;
+}
+
+void
+cr_chain_add(CrChain *chain, const CrSummary *summary, CrSummary *carried)
+{
+	if (chain->samples == 0)
+	{
+		*chain = (CrChain){.samples = 1,
+						   .options = summary->options,
+						   .kind = summary->kind,
+						   .last = summary->first};
+		cr_judge_init(&chain->judge, summary->kind, &summary->options);
+	}
+	if (summary->kind == CR_FLOAT && chain->judge.kind == CR_WHOLE)
+		cr_judge_to_float(&chain->judge);
+
+	*carried = (CrSummary){.options = chain->options,
+						   .kind = chain->kind,
+						   .first = chain->last,
+						   .last = chain->last,
+						   .samples = 1};
+	cr_summary_merge(carried, summary, &chain->judge.verdict);
+	if (chain->judge.verdict.finding >= CR_FOUND_OVERLAP)
+		return;
+
+	move_to(chain, summary->kind, summary->first,
+			carried->samples - summary->samples,
+			carried->resets - summary->resets);
+	move_to(chain, summary->kind, summary->last, summary->samples - 1,
+			summary->resets);
+}
+
+void
+cr_chain_finish(const CrChain *chain, CrVerdict *verdict)
+{
+	cr_judge_finish(&chain->judge, chain->samples,
+					as_judged(chain, chain->kind, chain->last), verdict);
+}

@@ -1,0 +1,452 @@
+/*
+ * grid.c
+ *	  One counter's figures for each of a row of buckets.
+ *
+ * The grid stands on one step, from "previous" to "next", and moves on while
+ * "next" is inside the bucket at hand.  The step that it is left standing on
+ * crosses the bucket's end, and perhaps many more buckets.
+ *
+ * Times are whole microseconds, so Prometheus's window (a, b] is the bucket
+ * [a, b) one microsecond later.
+ */
+#include "core/counter/grid.h"
+
+#include "core/counter/validator.h"
+#include "core/host.h"
+
+struct CrGrid
+{
+	CrGridSpec spec;
+	CrLimits limits;
+	CrJudge judge;
+	CrTime start; /* of the next bucket; CR_NO_UNTIL after the last */
+	CrTime stop;  /* no sample from this time on is in any bucket */
+
+	/* The first sample not yet read is number "index" of "block". */
+	CrCursor *cursor;
+	const CrBlock *block;	 /* NULL at the end */
+	const CrSample *samples; /* NULL until it is decoded */
+	uint32_t index;
+
+	uint64_t passed; /* samples up to "previous", which exists unless 0 */
+	CrSample previous;
+	bool has_next;
+	CrSample next;
+	CrStep step; /* if both exist */
+};
+
+/* A bucket while it is being filled. */
+typedef struct Tally
+{
+	CrTime from; /* the bucket's edges, clipped or shifted */
+	CrTime to;
+	CrBucket bucket;
+	CrSum whole_steps;
+	double shares;
+	CrSample first;
+
+	/* The latest stretch of covered time, not yet reported. */
+	bool reports;
+	CrTime covered_from;
+	CrTime covered_to;
+} Tally;
+
+static inline CrTime
+earlier(CrTime a, CrTime b)
+{
+	return a < b ? a : b;
+}
+
+static inline CrTime
+later(CrTime a, CrTime b)
+{
+	return a > b ? a : b;
+}
+
+/* Where the samples of a bucket with this edge begin or end. */
+static inline CrTime
+sample_edge(const CrGridSpec *spec, CrTime edge)
+{
+	if (spec->method == CR_PROMETHEUS)
+		return edge == CR_NO_UNTIL ? edge : edge + 1;
+	return earlier(later(edge, spec->since), spec->until);
+}
+
+static CrTime
+stop_time(const CrGridSpec *spec)
+{
+	if (spec->method != CR_PROMETHEUS || spec->until == CR_NO_UNTIL ||
+		spec->until <= spec->since)
+		return spec->until;
+	return sample_edge(spec, spec->bucket_end(spec->arg, spec->until - 1));
+}
+
+CrGrid *
+cr_grid_create(void)
+{
+	return cr_alloc(sizeof(CrGrid));
+}
+
+void
+cr_grid_range(const CrGridSpec *spec, CrTime *since, CrTime *until)
+{
+	*since = CR_NO_SINCE;
+	*until = CR_NO_UNTIL;
+
+	/* The nearest reading may lie beyond any number of zeros. */
+	if (spec->options.skip_zeros)
+		return;
+	if (spec->method == CR_PROMETHEUS && spec->since != CR_NO_SINCE &&
+		spec->since < spec->until)
+		*since = spec->bucket_start(spec->arg, spec->since);
+	else
+		*since = spec->since;
+	*until = later(*since, stop_time(spec));
+}
+
+static inline void
+next_block(CrGrid *grid)
+{
+	cr_check_interrupts();
+	grid->block = cr_cursor_next(grid->cursor);
+	grid->samples = NULL;
+	grid->index = 0;
+}
+
+/* Look at the first unread sample, decoding only if the facts lack it. */
+static inline bool
+peek(CrGrid *grid, CrSample *sample)
+{
+	if (grid->block && grid->index == grid->block->count)
+		next_block(grid);
+	if (!grid->block)
+		return false;
+	if (grid->index == 0)
+		*sample = grid->block->first;
+	else if (grid->index == grid->block->count - 1)
+		*sample = grid->block->last;
+	else
+	{
+		if (!grid->samples)
+			grid->samples = cr_cursor_samples(grid->cursor);
+		*sample = grid->samples[grid->index];
+	}
+	return true;
+}
+
+/* Read "next": the largest value of the next time that has a reading. */
+static void
+read_next(CrGrid *grid)
+{
+	CrSample sample;
+
+	do
+	{
+		grid->has_next = peek(grid, &grid->next);
+		if (!grid->has_next)
+			return;
+		grid->index++;
+	} while (grid->next.value.whole == 0 && grid->spec.options.skip_zeros);
+
+	while (!(grid->block->plain && grid->index < grid->block->count) &&
+		   peek(grid, &sample) && sample.time == grid->next.time)
+	{
+		grid->next = cr_judge_tie(&grid->judge, grid->next, sample);
+		grid->index++;
+	}
+	cr_judge_value(&grid->judge, &grid->limits, grid->next);
+}
+
+static void
+read_step(CrGrid *grid)
+{
+	if (!grid->has_next || grid->passed == 0)
+		return;
+	grid->step = cr_step(grid->spec.kind, &grid->spec.options, grid->previous,
+						 grid->next);
+	if (grid->step.reset || cr_judge_is_watching(&grid->judge))
+		cr_judge_step(&grid->judge, grid->passed, grid->previous, grid->next,
+					  grid->step.reset);
+}
+
+/*
+ * Stand on the step that ends at "time" or next after it.  Of the samples
+ * before that step the judge is to know nothing, as a cursor may omit them.
+ */
+static void
+seek(CrGrid *grid, CrTime time)
+{
+	CrVerdict on_previous = {0};
+	CrVerdict *verdict = &grid->judge.verdict;
+
+	while (grid->has_next && grid->next.time < time)
+	{
+		const CrBlock *block = grid->block;
+
+		on_previous = *verdict;
+		verdict->finding = CR_FOUND_NOTHING;
+		grid->previous = grid->next;
+		grid->passed = 1;
+		if (block && block->plain && grid->index == 1 && block->count > 2 &&
+			block->last.time < time)
+			grid->index = block->count - 1;
+		read_next(grid);
+	}
+	if (on_previous.finding >= verdict->finding)
+		*verdict = on_previous;
+	read_step(grid);
+}
+
+void
+cr_grid_start(CrGrid *grid, const CrGridSpec *spec, CrCursor *cursor)
+{
+	grid->spec = *spec;
+	grid->limits = cr_limits(spec->kind, &spec->options);
+	cr_judge_init(&grid->judge, spec->kind, &spec->options);
+	grid->start = CR_NO_UNTIL;
+	grid->stop = stop_time(spec);
+	grid->cursor = cursor;
+	grid->passed = 0;
+	grid->previous = grid->next = (CrSample){0};
+	grid->has_next = false;
+	if (spec->since >= spec->until)
+		return;
+
+	next_block(grid);
+	read_next(grid);
+	if (spec->since != CR_NO_SINCE)
+		grid->start = spec->bucket_start(spec->arg, spec->since);
+	else if (grid->has_next)
+		grid->start = spec->bucket_start(spec->arg, grid->next.time);
+	seek(grid, sample_edge(spec, grid->start));
+}
+
+static void
+report_covered(const CrGrid *grid, const Tally *tally)
+{
+	if (tally->reports && grid->spec.covers &&
+		tally->covered_from < tally->covered_to)
+		grid->spec.covers(grid->spec.arg, tally->covered_from,
+						  tally->covered_to);
+}
+
+static inline void
+cover(const CrGrid *grid, Tally *tally, CrTime from, CrTime to)
+{
+	if (from != tally->covered_to)
+	{
+		report_covered(grid, tally);
+		tally->covered_from = from;
+	}
+	tally->covered_to = to;
+	tally->bucket.covered += cr_duration(from, to);
+}
+
+/* Add the current step, or under CR_INTERPOLATE the bucket's share of it. */
+static inline void
+add_step(const CrGrid *grid, Tally *tally)
+{
+	const CrStep *step = &grid->step;
+	CrTime from = grid->previous.time;
+	CrTime to = grid->next.time;
+
+	if (step->discarded ||
+		(grid->spec.method == CR_PROMETHEUS && from < tally->from))
+		return;
+	if (grid->spec.method == CR_INTERPOLATE &&
+		(from < tally->from || to > tally->to))
+	{
+		from = later(from, tally->from);
+		to = earlier(to, tally->to);
+		if (from >= to)
+			return;
+		tally->shares += cr_rate(step->pace.amount, step->pace.duration,
+								 cr_duration(from, to));
+	}
+	else
+		cr_sum_add(grid->spec.kind, &tally->whole_steps, step->amount);
+	cover(grid, tally, from, to);
+}
+
+/*
+ * Find how far ordinary steps lead from "previous" within the bucket and the
+ * block.  The block's last sample is left to read_next, as it may have a tie.
+ */
+static uint32_t
+find_run_end(CrGrid *grid, CrTime before, CrSample *end)
+{
+	const CrBlock *block = grid->block;
+	CrKind kind = grid->spec.kind;
+	uint32_t index = grid->index;
+	const CrSample *samples;
+
+	if (index == 1 && block->before_last.time < before &&
+		cr_block_is_ordinary(kind, &grid->limits, block))
+	{
+		*end = block->before_last;
+		return block->count - 1;
+	}
+
+	if (!grid->samples)
+		grid->samples = cr_cursor_samples(grid->cursor);
+	samples = grid->samples;
+	while (index + 1 < block->count && samples[index].time < before &&
+		   samples[index].time != samples[index + 1].time &&
+		   cr_step_is_ordinary(kind, &grid->limits, samples[index - 1],
+							   samples[index]))
+		index++;
+	*end = samples[index - 1];
+	return index;
+}
+
+/* Pass over a run of ordinary steps in one go. */
+static void
+add_run(CrGrid *grid, Tally *tally)
+{
+	CrKind kind = grid->spec.kind;
+	CrSample end;
+	uint32_t length;
+
+	if (!grid->block || grid->index == 0 ||
+		grid->index + 1 >= grid->block->count)
+		return;
+	if (grid->block->plain)
+		cr_judge_next_at_most(&grid->judge, grid->block->before_last.value);
+	if (cr_judge_is_watching(&grid->judge))
+		return;
+
+	length = find_run_end(grid, tally->to, &end) - grid->index;
+	if (length == 0)
+		return;
+	cr_sum_add(kind, &tally->whole_steps,
+			   cr_sum_between(kind, grid->previous.value, end.value));
+	cover(grid, tally, grid->previous.time, end.time);
+	tally->bucket.samples += length;
+	grid->index += length;
+	grid->passed += length;
+	grid->previous = end;
+}
+
+static void
+fill(CrGrid *grid, Tally *tally)
+{
+	tally->first = grid->next;
+	while (grid->has_next && grid->next.time < tally->to)
+	{
+		if (grid->passed > 0)
+		{
+			tally->bucket.resets += grid->step.reset;
+			tally->bucket.discarded += grid->step.discarded;
+			add_step(grid, tally);
+		}
+		tally->bucket.samples++;
+		grid->passed++;
+		grid->previous = grid->next;
+		add_run(grid, tally);
+		read_next(grid);
+		read_step(grid);
+	}
+	if (grid->spec.method == CR_INTERPOLATE && grid->has_next &&
+		grid->passed > 0)
+		add_step(grid, tally);
+}
+
+static double
+seconds_between(CrTime from, CrTime to)
+{
+	return (double) cr_duration(from, to) / CR_SECOND;
+}
+
+/* Stretch the increase towards the window's edges, as Prometheus 3 does. */
+static void
+extrapolate(const CrGrid *grid, Tally *tally, CrTime end)
+{
+	CrBucket *bucket = &tally->bucket;
+	double span = seconds_between(tally->first.time, grid->previous.time);
+	double mean = span / (double) (bucket->samples - 1);
+	double head = seconds_between(bucket->start, tally->first.time);
+	double tail = seconds_between(grid->previous.time, end);
+	double first = cr_value_as_double(grid->spec.kind, tally->first.value);
+
+	if (head >= 1.1 * mean)
+		head = mean / 2;
+	if (tail >= 1.1 * mean)
+		tail = mean / 2;
+	/* A counter cannot have been below 0. */
+	if (bucket->increase > 0)
+		head = fmin(head, span * (first / bucket->increase));
+	bucket->increase *= (span + head + tail) / span;
+	bucket->covered = cr_duration(bucket->start, end);
+	if (grid->spec.covers)
+		grid->spec.covers(grid->spec.arg, bucket->start, end);
+}
+
+/* Move "start" to the first bucket that can have a sample or a figure. */
+static void
+skip_empty(CrGrid *grid, CrTime *end)
+{
+	const CrGridSpec *spec = &grid->spec;
+	CrTime time = grid->next.time - (spec->method == CR_PROMETHEUS);
+
+	if (grid->has_next && spec->method == CR_INTERPOLATE && grid->passed > 0 &&
+		!grid->step.discarded)
+		return;
+	if (!grid->has_next || grid->next.time >= grid->stop)
+		grid->start = CR_NO_UNTIL;
+	else if (time >= *end)
+	{
+		grid->start = spec->bucket_start(spec->arg, time);
+		*end = spec->bucket_end(spec->arg, time);
+	}
+}
+
+static bool
+has_bucket(const CrGrid *grid)
+{
+	if (grid->start >= grid->spec.until)
+		return false;
+	return grid->spec.until != CR_NO_UNTIL || grid->has_next ||
+		   (grid->passed > 0 && grid->previous.time >= grid->start);
+}
+
+bool
+cr_grid_next(CrGrid *grid, CrBucket *bucket)
+{
+	const CrGridSpec *spec = &grid->spec;
+	Tally tally = {0};
+	CrTime end;
+
+	if (!has_bucket(grid))
+		return false;
+	end = spec->bucket_end(spec->arg, grid->start);
+	if (spec->skip_empty)
+		skip_empty(grid, &end);
+	if (!has_bucket(grid))
+		return false;
+
+	tally.from = sample_edge(spec, grid->start);
+	tally.to = sample_edge(spec, end);
+	tally.bucket.start = grid->start;
+	tally.reports = spec->method != CR_PROMETHEUS;
+	fill(grid, &tally);
+	report_covered(grid, &tally);
+
+	tally.bucket.increase =
+		cr_sum_round(spec->kind, tally.whole_steps) + tally.shares;
+	if (spec->method == CR_PROMETHEUS && tally.bucket.covered > 0)
+		extrapolate(grid, &tally, end);
+	*bucket = tally.bucket;
+	grid->start = end;
+	return true;
+}
+
+void
+cr_grid_finish(CrGrid *grid, CrVerdict *verdict)
+{
+	Tally rest = {.from = CR_NO_SINCE, .to = grid->stop};
+
+	fill(grid, &rest);
+	grid->start = CR_NO_UNTIL;
+	cr_judge_finish(&grid->judge, grid->passed + grid->has_next,
+					grid->has_next ? grid->next : grid->previous, verdict);
+}

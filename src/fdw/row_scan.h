@@ -1,0 +1,13 @@
+/*
+ * row_scan.h
+ *	  A plan node that gives a row for each selected sample.
+ */
+#ifndef FDW_ROW_SCAN_H
+#define FDW_ROW_SCAN_H
+
+#include "nodes/execnodes.h"
+
+extern void row_scan_begin(ForeignScanState *node);
+extern TupleTableSlot *row_scan_next(ForeignScanState *node);
+
+#endif

@@ -1,0 +1,312 @@
+/*
+ * selection.c
+ *	  The series and the range of time that a plan's pushed conditions select.
+ *
+ * Bounds on time are exact.  Indexed conditions only narrow the search: every
+ * condition on a series is then evaluated as the query wrote it, once.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type_d.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "fdw/bucket.h"
+#include "fdw/selection.h"
+#include "query/series.h"
+
+typedef struct Operand
+{
+	const Condition *condition;
+	ExprState *value;
+	List *bucket; /* from bucket_init, or NIL */
+} Operand;
+
+/* What the operands say. */
+typedef struct Search
+{
+	SeriesFilter filter;
+	TimeRange range;
+} Search;
+
+static Operand *
+init_operand(const Condition *condition, PlanState *node)
+{
+	Operand *operand = palloc(sizeof(Operand));
+
+	*operand = (Operand){
+		condition, ExecInitExpr(condition->operand, node),
+		condition->bucket ? bucket_init(condition->bucket, node) : NIL};
+	return operand;
+}
+
+void
+selection_init(Selection *selection, PlanState *node, Oid relid, List *clauses)
+{
+	List *safe = NIL;
+	List *other = NIL;
+	ListCell *cell;
+
+	*selection = (Selection){.node = node};
+	selection->columns = columns_open(relid, AccessShareLock);
+	foreach (cell, clauses)
+	{
+		Expr *clause = lfirst(cell);
+		Condition *condition =
+			condition_classify(clause, selection->columns, ANY_VARNO);
+
+		if (condition->kind == CONDITION_ROW)
+			elog(ERROR, "a pushed condition depends on the row");
+		selection->conditions = lappend(selection->conditions, condition);
+		if (condition->operand != NULL)
+			selection->operands =
+				lappend(selection->operands, init_operand(condition, node));
+		if (condition->kind == CONDITION_TIME)
+			continue;
+		if (expression_can_fail((Node *) clause))
+			other = lappend(other, clause);
+		else
+			safe = lappend(safe, clause);
+	}
+	selection->safe_qual = ExecInitQual(safe, node);
+	selection->other_qual = ExecInitQual(other, node);
+	selection->econtext = CreateExprContext(node->state);
+	selection->econtext->ecxt_scantuple = ExecInitExtraTupleSlot(
+		node->state, selection->columns->desc, &TTSOpsVirtual);
+	selection->context = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate scan", ALLOCSET_DEFAULT_SIZES);
+}
+
+static void
+require_label(SeriesFilter *filter, char *name, List *values)
+{
+	LabelMatch *match = palloc(sizeof(LabelMatch));
+
+	*match = (LabelMatch){name, values};
+	filter->labels = lappend(filter->labels, match);
+}
+
+/* Only an object's strings can be labels; the recheck refuses the rest. */
+static void
+require_contained(SeriesFilter *filter, Jsonb *object)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(&object->root);
+	JsonbIteratorToken token;
+	JsonbValue item;
+	char *name = NULL;
+
+	while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
+	{
+		if (token == WJB_KEY)
+			name = pnstrdup(item.val.string.val, item.val.string.len);
+		else if (token == WJB_VALUE && item.type == jbvString)
+			require_label(
+				filter, name,
+				list_make1(pnstrdup(item.val.string.val, item.val.string.len)));
+	}
+}
+
+static int64
+integer_of(Datum datum, Oid type)
+{
+	if (type == INT8OID)
+		return DatumGetInt64(datum);
+	return type == INT4OID ? DatumGetInt32(datum) : DatumGetInt16(datum);
+}
+
+/* Apply "= operand" or "= ANY (operand)"; false if nothing can be equal. */
+static bool
+require_equal(SeriesFilter *filter, const Condition *condition, Datum operand)
+{
+	ArrayType *array;
+	ArrayIterator iterator;
+	Oid type = exprType((Node *) condition->operand);
+	List *texts = NIL;
+	int64 *ids;
+	int count = 0;
+	bool isnull = false;
+
+	array = condition->any ? DatumGetArrayTypeP(operand) : NULL;
+	iterator = array ? array_create_iterator(array, 0, NULL) : NULL;
+	type = array ? ARR_ELEMTYPE(array) : type;
+	ids =
+		palloc(sizeof(int64) *
+			   (array ? ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) : 1));
+	while (iterator ? array_iterate(iterator, &operand, &isnull) : count == 0)
+	{
+		if (isnull)
+			continue;
+		if (condition->kind == CONDITION_ID)
+			ids[count] = integer_of(operand, type);
+		else
+			texts = lappend(texts, TextDatumGetCString(operand));
+		count++;
+	}
+
+	if (condition->kind == CONDITION_LABEL)
+		require_label(filter, condition->label, texts);
+	else if (condition->kind == CONDITION_METRIC)
+		filter->metrics = texts;
+	else
+	{
+		filter->ids = ids;
+		filter->id_count = count;
+	}
+	return count > 0;
+}
+
+/* Narrow a range to the buckets whose starts pass a condition. */
+static bool
+bound_buckets(const Condition *condition, Datum value, Calendar *calendar,
+			  TimeRange *range)
+{
+	TimeRange starts = ALL_TIME;
+
+	if (calendar == NULL || !condition_bound_time(condition, value, &starts) ||
+		starts.until < MIN_TIMESTAMP)
+		return false;
+	if (starts.since > MIN_TIMESTAMP)
+		range->since =
+			Max(range->since, calendar_next(calendar, starts.since - 1));
+	if (starts.until < END_TIMESTAMP)
+		range->until =
+			Min(range->until, calendar_next(calendar, starts.until) - 1);
+	return range->since <= range->until;
+}
+
+/* Return false if the operand's value rules out every row. */
+static bool
+apply_operand(const Operand *operand, ExprContext *econtext, Search *search)
+{
+	const Condition *condition = operand->condition;
+	bool isnull;
+	Datum value = ExecEvalExprSwitchContext(operand->value, econtext, &isnull);
+
+	if (isnull)
+		return false;
+	if (operand->bucket != NIL)
+		return bound_buckets(condition, value,
+							 bucket_calendar(operand->bucket, econtext),
+							 &search->range);
+	if (condition->kind == CONDITION_TIME)
+		return condition_bound_time(condition, value, &search->range);
+	if (condition->kind != CONDITION_CONTAINS)
+		return require_equal(&search->filter, condition, value);
+	require_contained(&search->filter, DatumGetJsonbP(value));
+	return true;
+}
+
+static bool
+prepare_search(Selection *selection, Search *search)
+{
+	ListCell *cell;
+
+	*search = (Search){.range = ALL_TIME};
+	ResetExprContext(selection->econtext);
+	foreach (cell, selection->operands)
+		if (!apply_operand(lfirst(cell), selection->econtext, search))
+			return false;
+	return true;
+}
+
+ExprContext *
+selection_focus(Selection *selection, const Series *series)
+{
+	ExprContext *econtext = selection->econtext;
+	MemoryContext caller;
+
+	ResetExprContext(econtext);
+	caller = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+	columns_store_series(selection->columns, series, econtext->ecxt_scantuple);
+	MemoryContextSwitchTo(caller);
+	return econtext;
+}
+
+/* Keep the series that pass a qual, and that have samples in "probe". */
+static void
+narrow(Selection *selection, Reader *probe, ExprState *qual)
+{
+	List *kept = NIL;
+	ListCell *cell;
+
+	foreach (cell, selection->series)
+	{
+		Series *series = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (probe != NULL && !series_has_samples(probe, series))
+			continue;
+		if (qual == NULL || ExecQual(qual, selection_focus(selection, series)))
+			kept = lappend(kept, series);
+	}
+	selection->series = kept;
+}
+
+static Reader *
+read_series(const Selection *selection, const Search *search)
+{
+	if (selection->series == NIL)
+		return NULL;
+	return reader_begin(selection->columns->stream,
+						selection->node->state->es_snapshot, selection->series,
+						search->range.since, search->range.until, false);
+}
+
+void
+selection_begin(Selection *selection)
+{
+	MemoryContext caller = MemoryContextSwitchTo(selection->context);
+	Search search;
+
+	selection->begun = true;
+	if (prepare_search(selection, &search))
+		selection->series =
+			series_find(selection->columns->stream,
+						selection->node->state->es_snapshot, &search.filter);
+	if (selection->safe_qual != NULL)
+		narrow(selection, NULL, selection->safe_qual);
+
+	/* The probe has a reader of its own, so that no block counts twice. */
+	if (selection->series != NIL &&
+		(selection->other_qual != NULL || selection->omit_empty))
+	{
+		Reader *probe = read_series(selection, &search);
+
+		narrow(selection, probe, selection->other_qual);
+		reader_end(probe);
+	}
+	selection->reader = read_series(selection, &search);
+	MemoryContextSwitchTo(caller);
+}
+
+int64
+selection_stats(const Selection *selection, CrCursorStats *blocks)
+{
+	*blocks = selection->past_blocks;
+	if (selection->reader != NULL)
+	{
+		CrCursorStats current = reader_stats(selection->reader);
+
+		blocks->skipped += current.skipped;
+		blocks->summarised += current.summarised;
+		blocks->decoded += current.decoded;
+	}
+	return selection->past_series + list_length(selection->series);
+}
+
+void
+selection_end(Selection *selection)
+{
+	selection->past_series =
+		selection_stats(selection, &selection->past_blocks);
+	if (selection->reader != NULL)
+		reader_end(selection->reader);
+	selection->reader = NULL;
+	selection->series = NIL;
+	selection->begun = false;
+	MemoryContextReset(selection->context);
+}

@@ -1,0 +1,61 @@
+/*
+ * selection.h
+ *	  The series and the range of time that a plan's pushed conditions select.
+ */
+#ifndef FDW_SELECTION_H
+#define FDW_SELECTION_H
+
+#include "nodes/execnodes.h"
+
+#include "fdw/condition.h"
+
+/*
+ * The fdw_state of each of our plan nodes begins with one of these.  A node
+ * makes one pass over it, and another after each rescan.
+ */
+typedef struct Selection
+{
+	Columns *columns;
+	List *conditions; /* of Condition */
+
+	/*
+	 * Set this if the node evaluates something that can fail on a series.  As
+	 * with a table, a series without a selected row must not raise an error.
+	 */
+	bool omit_empty;
+
+	/* These describe the current pass. */
+	bool begun;
+	MemoryContext context;
+	List *series;	/* of Series, by rising id */
+	Reader *reader; /* over those series and the range; NULL if none */
+
+	/* The rest is private. */
+	PlanState *node;
+	List *operands;		   /* one for each condition that has any */
+	ExprState *safe_qual;  /* series conditions that cannot fail */
+	ExprState *other_qual; /* and those that can */
+	ExprContext *econtext;
+	int64 past_series;
+	CrCursorStats past_blocks;
+} Selection;
+
+extern void selection_init(Selection *selection, PlanState *node, Oid relid,
+						   List *clauses);
+
+/* Start a pass with the parameters' current values. */
+extern void selection_begin(Selection *selection);
+
+/* End the pass, if any, and free its context. */
+extern void selection_end(Selection *selection);
+
+/*
+ * A context in which expressions see this series as the relation's row.  It
+ * and its per-tuple memory last until the next call.
+ */
+extern ExprContext *selection_focus(Selection *selection, const Series *series);
+
+/* The totals of all passes so far. */
+extern int64 selection_stats(const Selection *selection, CrCursorStats *blocks);
+
+#endif

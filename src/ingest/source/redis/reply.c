@@ -1,0 +1,317 @@
+/*
+ * reply.c
+ *	  Taking what we need from Redis's replies, as hiredis reads them.
+ *
+ * hiredis would allocate six objects for each entry.  These callbacks build
+ * none: an array's "object" only tells its elements where they are, and each
+ * message is copied into one buffer.  They run inside hiredis, so they raise no
+ * error.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "glue/text.h"
+#include "ingest/format/format.h"
+#include "ingest/source/redis/reply.h"
+
+#if HIREDIS_MAJOR >= 1
+typedef size_t ElementCount;
+#else
+typedef int ElementCount;
+#endif
+
+/* Buffers that large messages have blown up are given back. */
+#define KEPT_BYTES (8 * 1024 * 1024)
+
+typedef enum Place
+{
+	IN_NOTHING = 1, /* nothing that we need; hiredis takes 0 for failure */
+	AT_TOP,
+	IN_EXEC,
+	IN_INFO,
+	IN_FIRST_ENTRY,
+	IN_RANGE,
+	IN_ENTRY,
+	IN_FIELDS
+} Place;
+
+#define AS_OBJECT(place) ((void *) (uintptr_t) (place))
+
+static inline Place
+place_of(const redisReadTask *task)
+{
+	return task->parent ? (Place) (uintptr_t) task->parent->obj : AT_TOP;
+}
+
+static inline bool
+is_word(const char *text, size_t size, const char *word)
+{
+	return size == strlen(word) && memcmp(text, word, size) == 0;
+}
+
+static void
+fail_with(Reply *reply, const char *text, size_t size)
+{
+	if (reply->failure[0] == '\0')
+		text_copy_printable(reply->failure, sizeof(reply->failure), text, size);
+}
+
+void
+reply_fail(Reply *reply, const char *text)
+{
+	fail_with(reply, text, strlen(text));
+}
+
+/* Move a buffer to a bigger one.  Without memory, return NULL. */
+static void *
+enlarge(Reply *reply, void *old, size_t used, size_t room)
+{
+	void *new = MemoryContextAllocExtended(reply->context, room,
+										   MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM);
+
+	if (new == NULL)
+	{
+		reply_fail(reply, "out of memory");
+		return NULL;
+	}
+	memcpy(new, old, used);
+	pfree(old);
+	return new;
+}
+
+static inline void
+append(Reply *reply, const char *text, size_t size)
+{
+	size = Min(size, MESSAGE_MAX_BYTES + 1 - reply->entry.size);
+	if (unlikely(reply->size + size > reply->byte_room))
+	{
+		size_t room = Max(reply->size + size, 2 * reply->byte_room);
+		char *bytes = enlarge(reply, reply->bytes, reply->size, room);
+
+		if (bytes == NULL)
+			return;
+		reply->bytes = bytes;
+		reply->byte_room = room;
+	}
+	memcpy(reply->bytes + reply->size, text, size);
+	reply->size += size;
+	reply->entry.size += size;
+}
+
+static inline void
+end_entry(Reply *reply)
+{
+	if (unlikely(reply->count == reply->entry_room))
+	{
+		size_t used = sizeof(Entry) * reply->count;
+		Entry *entries = enlarge(reply, reply->entries, used, 2 * used);
+
+		if (entries == NULL)
+			return;
+		reply->entries = entries;
+		reply->entry_room *= 2;
+	}
+
+	/* After a failure an entry may lack bytes, or follow one that is lost. */
+	if (unlikely(reply->failure[0] != '\0'))
+		return;
+	reply->entry.ambiguous = !reply->has_message;
+	reply->entries[reply->count++] = reply->entry;
+	reply->total_count++;
+	reply->total_size += (int64) reply->entry.size;
+	reply->last = reply->entry.id;
+	reply->entry = (Entry){.offset = reply->size};
+	reply->has_message = false;
+}
+
+/* Until the message turns up, keep the other fields as lines of name=value. */
+static inline void
+read_field(Reply *reply, const redisReadTask *task, const char *text,
+		   size_t size)
+{
+	bool is_name = task->idx % 2 == 0;
+
+	if (is_name)
+		reply->is_message =
+			task->parent->elements == 2 ||
+			(!reply->has_message && is_word(text, size, "message"));
+	if (reply->is_message && !is_name)
+	{
+		reply->size = reply->entry.offset;
+		reply->entry.size = 0;
+		append(reply, text, size);
+		reply->has_message = true;
+	}
+	else if (!reply->is_message && !reply->has_message)
+	{
+		append(reply, text, size);
+		append(reply, is_name ? "=" : "\n", 1);
+	}
+	if (task->idx == task->parent->elements - 1)
+		end_entry(reply);
+}
+
+static inline void
+read_id(Reply *reply, const char *text, size_t size, EntryId *id)
+{
+	if (!entry_id_parse(text, size, id))
+		reply_fail(reply, "an entry id is malformed");
+}
+
+static void
+read_info(Reply *reply, const redisReadTask *task, const char *text,
+		  size_t size)
+{
+	if (task->idx % 2 == 0)
+		text_copy_printable(reply->field, sizeof(reply->field), text, size);
+	else if (strcmp(reply->field, "last-generated-id") == 0)
+		read_id(reply, text, size, &reply->key.last_generated);
+	else if (strcmp(reply->field, "max-deleted-entry-id") == 0)
+		read_id(reply, text, size, &reply->key.max_deleted);
+}
+
+static void
+read_error(Reply *reply, const redisReadTask *task, const char *text,
+		   size_t size)
+{
+	/* An error for AUTH can quote the password. */
+	if (reply->in_auth)
+		reply_fail(reply,
+				   "the user mapping's user or password was not accepted");
+	else if (place_of(task) != IN_EXEC ||
+			 !is_word(text, size, "ERR no such key"))
+		fail_with(reply, text, size);
+}
+
+static void *
+on_string(const redisReadTask *task, char *text, size_t size)
+{
+	Reply *reply = task->privdata;
+	Place place = place_of(task);
+
+	if (unlikely(task->type == REDIS_REPLY_ERROR))
+		read_error(reply, task, text, size);
+	else if (place == IN_FIELDS)
+		read_field(reply, task, text, size);
+	else if (place == IN_ENTRY)
+		read_id(reply, text, size, &reply->entry.id);
+	else if (place == IN_INFO)
+		read_info(reply, task, text, size);
+	else if (place == IN_FIRST_ENTRY)
+		read_id(reply, text, size, &reply->key.first);
+	else if (place == AT_TOP)
+	{
+		reply->in_auth = false;
+		reply->in_exec = is_word(text, size, "QUEUED");
+	}
+	return AS_OBJECT(IN_NOTHING);
+}
+
+static Place
+enter(Reply *reply, const redisReadTask *task)
+{
+	switch (place_of(task))
+	{
+		case IN_RANGE:
+			return IN_ENTRY;
+		case IN_ENTRY:
+			return IN_FIELDS;
+		case AT_TOP:
+			return reply->in_exec ? IN_EXEC : IN_NOTHING;
+		case IN_EXEC:
+			if (task->idx == 0)
+			{
+				reply->key = (KeyInfo){.exists = true, .added = UNKNOWN};
+				return IN_INFO;
+			}
+			if (reply->key.added == UNKNOWN)
+				reply_fail(reply,
+						   "Redis 7 or later is needed to notice lost entries");
+			return IN_RANGE;
+		case IN_INFO:
+			return strcmp(reply->field, "first-entry") == 0 ? IN_FIRST_ENTRY
+															: IN_NOTHING;
+		default:
+			return IN_NOTHING;
+	}
+}
+
+static void *
+on_array(const redisReadTask *task, ElementCount elements)
+{
+	return AS_OBJECT(enter(task->privdata, task));
+}
+
+static void *
+on_integer(const redisReadTask *task, long long value)
+{
+	Reply *reply = task->privdata;
+
+	if (place_of(task) == IN_INFO && strcmp(reply->field, "length") == 0)
+		reply->key.length = Max(value, 0);
+	if (place_of(task) == IN_INFO && strcmp(reply->field, "entries-added") == 0)
+		reply->key.added = Max(value, 0);
+	return AS_OBJECT(IN_NOTHING);
+}
+
+static void *
+on_nil(const redisReadTask *task)
+{
+	return AS_OBJECT(IN_NOTHING);
+}
+
+static void
+on_free(void *object)
+{
+}
+
+static redisReplyObjectFunctions callbacks = {.createString = on_string,
+											  .createArray = on_array,
+											  .createInteger = on_integer,
+											  .createNil = on_nil,
+											  .freeObject = on_free};
+
+void
+reply_attach(Reply *reply, redisReader *reader)
+{
+	reply->context = CurrentMemoryContext;
+	reply->entry_room = 64;
+	reply->entries = palloc(sizeof(Entry) * reply->entry_room);
+	reply->byte_room = 4096;
+	reply->bytes = palloc(reply->byte_room);
+	reader->fn = &callbacks;
+	reader->privdata = reply;
+}
+
+bool
+reply_is_answer(const void *object)
+{
+	return object == AS_OBJECT(IN_EXEC);
+}
+
+void
+reply_release(Reply *reply)
+{
+	if (reply->entry.offset > 0)
+		memmove(reply->bytes, reply->bytes + reply->entry.offset,
+				reply->entry.size);
+	reply->entry.offset = 0;
+	reply->size = reply->entry.size;
+	reply->count = 0;
+}
+
+void
+reply_reset(Reply *reply)
+{
+	reply_release(reply);
+	if (reply->byte_room > KEPT_BYTES && reply->size < KEPT_BYTES)
+	{
+		reply->bytes = repalloc(reply->bytes, KEPT_BYTES);
+		reply->byte_room = KEPT_BYTES;
+	}
+	reply->key = (KeyInfo){0};
+	reply->in_exec = false;
+	reply->total_count = 0;
+	reply->total_size = 0;
+}

@@ -1,0 +1,464 @@
+/*
+ * consumer.c
+ *	  The worker that reads a stream's source into staging.
+ *
+ * Each pass is one transaction, which commits a batch of samples with its
+ * positions, rejects and counts.  After an error all that is in memory is
+ * thrown away, and the source is opened again at the committed positions.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "ingest/intake.h"
+#include "ingest/start.h"
+#include "ingest/workers/life_cycle.h"
+#include "ingest/workers/worker.h"
+#include "store/catalog/gaps.h"
+#include "store/catalog/inbox.h"
+#include "store/catalog/stream_state.h"
+
+/* How often to look for what nobody announces, such as COMMIT PREPARED. */
+#define POLL_INTERVAL USECS_PER_SEC
+
+#define UPKEEP_INTERVAL USECS_PER_SEC
+#define WAIT_LOG_INTERVAL (10 * USECS_PER_SEC)
+
+/* Whatever batch.timeout allows, as a pause and a seal wait for a batch. */
+#define LONGEST_BATCH (250 * MILLISECOND)
+
+/* The clock is read after this many bytes; a message counts as some more. */
+#define BYTES_PER_CLOCK (64 * 1024)
+#define BYTES_PER_MESSAGE 256
+
+/* The inbox and the rejects are vacuumed after about this many bytes. */
+#define BYTES_PER_VACUUM INT64CONST(1024 * 1024)
+
+typedef struct Consumer
+{
+	Oid relid;
+	int number;
+
+	/* These are for one definition and epoch, and live in "memory". */
+	MemoryContext memory;
+	Stream *stream; /* NULL while they are closed */
+	int64 epoch;
+	Parser *parser;
+	Batch *batch;
+	Source *source;
+	char *failure; /* why we have stopped at a gap, or NULL */
+	TimestampTz opened_at;
+
+	/* For the inbox and the rejects */
+	int64 garbage;				/* bytes that no vacuum is planned for */
+	TransactionId vacuum_after; /* when the horizon passes this, if valid */
+	bool may_shrink;
+	bool active; /* since upkeep was last checked */
+
+	TimestampTz upkeep_checked_at;
+	TimestampTz wait_logged_at;
+} Consumer;
+
+/* What a pass came to. */
+typedef struct Pass
+{
+	TimestampTz started_at;
+	int64 messages;
+	bool idle;		 /* the source had no more at hand */
+	bool behind;	 /* but more is known to be on its way */
+	bool waiting;	 /* for a build */
+	int64 time_left; /* until a segment times out */
+} Pass;
+
+PGDLLEXPORT void counter_rate_consumer_main(Datum arg);
+
+static void
+close_source(Consumer *consumer)
+{
+	Source *source = consumer->source;
+
+	consumer->source = NULL;
+	if (source)
+		source->type->close(source);
+}
+
+static void
+close_all(Consumer *consumer)
+{
+	close_source(consumer);
+	consumer->stream = NULL;
+	consumer->failure = NULL;
+	MemoryContextReset(consumer->memory);
+}
+
+static void
+open_all(Consumer *consumer, int64 epoch)
+{
+	MemoryContext caller = MemoryContextSwitchTo(consumer->memory);
+	Stream *stream = stream_open(consumer->relid, AccessShareLock, false);
+
+	if (consumer->number == 0)
+		for (int other = 1; other < stream->settings.consumers; other++)
+			job_request(job_key(consumer->relid, other), WORK_RUN);
+
+	consumer->parser = parser_create(stream);
+	consumer->batch = batch_create(stream);
+	consumer->source = source_type(stream)->open(stream, consumer->number,
+												 start_positions(stream));
+
+	/* The consumer before us may have left some. */
+	consumer->garbage = Max(consumer->garbage, inbox_size(stream->id));
+	consumer->stream = stream;
+	consumer->epoch = epoch;
+	consumer->opened_at = GetCurrentTimestamp();
+	MemoryContextSwitchTo(caller);
+}
+
+static bool
+is_current(const Consumer *consumer, const Stream *stream, Run run)
+{
+	return consumer->stream && consumer->stream->id == stream->id &&
+		   consumer->stream->revision == stream->revision &&
+		   consumer->stream->owner == stream->owner &&
+		   consumer->epoch == run.epoch;
+}
+
+/*
+ * Half of batch.timeout is for a message to wait until a batch begins, and half
+ * for the batch.
+ */
+static int64
+batch_duration(const Consumer *consumer)
+{
+	return Min(consumer->stream->settings.batch_timeout / 2, LONGEST_BATCH);
+}
+
+/* Skip a gap and record it, or stop there.  Return whether to go on. */
+static bool
+meet_gap(Consumer *consumer, const Gap *gap)
+{
+	SkippedGap skipped = {gap->partition, gap->from, gap->to, gap->reason,
+						  GetCurrentTimestamp()};
+
+	if (!consumer->stream->settings.skip_gaps)
+	{
+		consumer->failure = MemoryContextStrdup(
+			consumer->memory,
+			psprintf(
+				"gap in partition %d from position %s to %s: %s; use seek_stream, or set on.gap to skip",
+				gap->partition, gap->from, gap->to, gap->reason));
+		return false;
+	}
+	gaps_add(consumer->stream->id, &skipped);
+	consumer->source->type->skip(consumer->source, gap);
+	return true;
+}
+
+/* Take messages until the segment is full, time is up or none is at hand. */
+static void
+consume(Consumer *consumer, Progress *progress, Pass *pass, TimestampTz now)
+{
+	const Stream *stream = consumer->stream;
+	Source *source = consumer->source;
+	int64 room = life_cycle_room(stream, progress, now);
+	TimestampTz deadline =
+		now + Min(batch_duration(consumer),
+				  life_cycle_time_left(stream, progress, now));
+	int64 reject_weight = progress->reject_weight;
+	size_t clock_due = BYTES_PER_CLOCK;
+	size_t bytes = 0;
+	Intake intake;
+
+	intake_begin(&intake, stream, consumer->parser, consumer->batch, progress,
+				 progress->segment);
+	while (intake.samples < room)
+	{
+		Message message = {0};
+		Gap gap;
+		SourceEvent event = source->type->next(source, &message, &gap);
+
+		if (likely(event == SOURCE_MESSAGE))
+			intake_message(&intake, &message, source);
+		else if (event == SOURCE_IDLE || !meet_gap(consumer, &gap))
+		{
+			pass->idle = true;
+			break;
+		}
+
+		bytes += message.size + BYTES_PER_MESSAGE;
+		if (unlikely(bytes >= clock_due))
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (GetCurrentTimestamp() >= deadline)
+				break;
+			clock_due = bytes + BYTES_PER_CLOCK;
+		}
+	}
+	intake_end(&intake);
+
+	progress->messages += intake.messages;
+	progress->rejected += intake.rejected;
+	progress->ignored += intake.ignored;
+	pass->messages = intake.messages;
+	consumer->active |= intake.messages > 0;
+	consumer->garbage += progress->reject_weight - reject_weight;
+	if (source->type == &inbox_source)
+		consumer->garbage += (int64) bytes;
+}
+
+static void
+store_positions(Consumer *consumer, Pass *pass)
+{
+	List *positions = consumer->source->type->positions(consumer->source);
+	ListCell *cell;
+
+	positions_write(consumer->stream->id, positions);
+	foreach (cell, positions)
+		pass->behind |= ((Position *) lfirst(cell))->lag > 0;
+}
+
+/* Count a wait that begins or ends.  Return whether one did. */
+static bool
+note_wait(Consumer *consumer, Progress *progress, SegmentWait wait,
+		  TimestampTz now)
+{
+	if (!life_cycle_set_waiting(progress, wait != WAIT_NONE, now))
+		return false;
+	if (wait != WAIT_NONE && now - consumer->wait_logged_at > WAIT_LOG_INTERVAL)
+	{
+		consumer->wait_logged_at = now;
+		ereport(
+			LOG,
+			(errmsg(
+				"stream \"%s\" is waiting for the build of segment %lld: %s",
+				consumer->stream->name, (long long) progress->committing,
+				life_cycle_explain(wait))));
+	}
+	return true;
+}
+
+/*
+ * Under an old snapshot each vacuum would read more in vain, and delay builds.
+ * Shrinking takes a lock that publishers would meet, so it waits for a lull.
+ */
+static int
+plan_vacuum(Consumer *consumer)
+{
+	int work = 0;
+
+	if (TransactionIdIsValid(consumer->vacuum_after))
+	{
+		if (!inbox_can_vacuum(consumer->stream->id, consumer->vacuum_after))
+			return 0;
+		consumer->vacuum_after = InvalidTransactionId;
+		consumer->may_shrink = true;
+		work = WORK_VACUUM;
+	}
+	if (consumer->garbage >= BYTES_PER_VACUUM)
+	{
+		consumer->garbage = 0;
+		consumer->vacuum_after = ReadNextTransactionId();
+	}
+	else if (consumer->may_shrink && !consumer->active)
+	{
+		consumer->may_shrink = false;
+		work = WORK_SHRINK;
+	}
+	return work;
+}
+
+/* Builders come and go, so the consumer watches out for their work. */
+static void
+ask_for_upkeep(Consumer *consumer, TimestampTz now)
+{
+	int work;
+
+	if (now - consumer->upkeep_checked_at < UPKEEP_INTERVAL)
+		return;
+	consumer->upkeep_checked_at = now;
+	work = plan_vacuum(consumer);
+	consumer->active = false;
+	if (consumer->number == 0 && samples_need_upkeep(consumer->stream))
+		work |= WORK_UPKEEP;
+	if (work)
+		job_request(job_key(consumer->relid, JOB_BUILDER), work);
+}
+
+/* The body of a pass's transaction, for a stream that is to run. */
+static void
+run_batch(Consumer *consumer, const Stream *stream, Run run, Pass *pass)
+{
+	Progress *progress =
+		progress_lock(consumer->relid, stream->id, consumer->number);
+	SegmentWait wait;
+	TimestampTz now;
+	bool changed;
+
+	if (!is_current(consumer, stream, run))
+	{
+		close_all(consumer);
+		open_all(consumer, run.epoch);
+	}
+
+	now = GetCurrentTimestamp();
+	changed = life_cycle_step(stream, progress, SEGMENT_TICK, now);
+	if (consumer->source)
+	{
+		/* A change of segment is committed before anything follows it. */
+		if (!changed)
+			consume(consumer, progress, pass, now);
+		store_positions(consumer, pass);
+	}
+
+	now = GetCurrentTimestamp();
+	changed |= life_cycle_step(stream, progress, SEGMENT_TICK, now);
+	wait = life_cycle_wait(stream, progress, now);
+	changed |= note_wait(consumer, progress, wait, now);
+	if (changed || pass->messages > 0)
+		progress_write(stream->id, progress);
+
+	pass->waiting = wait != WAIT_NONE;
+	pass->time_left = life_cycle_time_left(stream, progress, now);
+	ask_for_upkeep(consumer, now);
+}
+
+/* A paused stream waits for nothing. */
+static void
+stop_waiting(const Consumer *consumer, const Stream *stream)
+{
+	Progress *progress =
+		progress_lock(stream->relid, stream->id, consumer->number);
+
+	if (life_cycle_set_waiting(progress, false, GetCurrentTimestamp()))
+		progress_write(stream->id, progress);
+}
+
+/* Return false if this consumer is no longer to run. */
+static bool
+run_pass(Consumer *consumer, Pass *pass)
+{
+	Stream *stream = worker_begin(true);
+	bool runs = false;
+
+	if (stream && consumer->number < stream->settings.consumers)
+	{
+		Run run = run_read(stream->id, NULL);
+
+		runs = !run.paused;
+		worker_report(true, runs ? "consuming" : "pausing");
+		if (runs)
+			run_batch(consumer, stream, run, pass);
+		else if (!run.restored)
+			stop_waiting(consumer, stream);
+	}
+	worker_commit();
+	return runs;
+}
+
+static void
+note_health(Consumer *consumer, const Pass *pass)
+{
+	if (consumer->failure)
+	{
+		close_source(consumer);
+		worker_note_failure(consumer->failure);
+	}
+
+	/* Just after opening, idleness may only mean that nothing has come yet. */
+	else if (pass->messages > 0 ||
+			 (consumer->source->ready &&
+			  pass->started_at - consumer->opened_at >= POLL_INTERVAL))
+		worker_note_success();
+}
+
+/* If consumers hold all the worker slots, one must make way for its builder. */
+static bool
+builder_needs_slot(const Consumer *consumer)
+{
+	Job builder;
+
+	return job_peek(job_key(consumer->relid, JOB_BUILDER), &builder) &&
+		   builder.health == JOB_STARVED;
+}
+
+/* Wait until another pass is worth making. */
+static void
+rest(Consumer *consumer, const Pass *pass)
+{
+	Source *source = consumer->source;
+	int64 duration = Min(pass->time_left, POLL_INTERVAL);
+
+	if (source == NULL || pass->waiting)
+	{
+		worker_report(false, source ? "waiting for a build of"
+									: "stopped at a gap in");
+
+		/* Keep the connection served and the lag fresh. */
+		if (source)
+			source->type->wait(source, 0);
+		if (!worker_is_asked(WORK_RUN))
+			worker_nap(WL_LATCH_SET, duration);
+		return;
+	}
+	if (!pass->idle)
+		return;
+
+	worker_report(false, "waiting for messages of");
+
+	/* Let messages gather, or a trickle would be one commit for each. */
+	if (pass->messages > 0 && !pass->behind)
+		worker_nap(0, Min(pass->started_at - GetCurrentTimestamp(), 0) +
+						  batch_duration(consumer));
+	if (worker_is_asked(WORK_RUN))
+		duration = 0;
+	source->type->wait(source, (duration + MILLISECOND - 1) / MILLISECOND);
+}
+
+/* Returns when the consumer is to end. */
+static void
+run_passes(void *arg)
+{
+	Consumer *consumer = arg;
+
+	worker_back_off();
+	for (;;)
+	{
+		Pass pass = {.started_at = GetCurrentTimestamp()};
+
+		ResetLatch(MyLatch);
+		worker_serve_signals();
+		worker_take_work();
+		if (!run_pass(consumer, &pass))
+		{
+			worker_note_success();
+			worker_did(WORK_RUN);
+			return;
+		}
+		note_health(consumer, &pass);
+		if ((pass.idle || pass.waiting) && builder_needs_slot(consumer))
+			return;
+		rest(consumer, &pass);
+	}
+}
+
+void
+counter_rate_consumer_main(Datum arg)
+{
+	Consumer consumer = {0};
+
+	worker_start();
+	consumer.relid = my_job->key.relid;
+	consumer.number = my_job->key.number;
+	consumer.memory = AllocSetContextCreate(
+		TopMemoryContext, "counter_rate consumer", ALLOCSET_DEFAULT_SIZES);
+
+	while (!worker_try(run_passes, &consumer))
+	{
+		close_all(&consumer);
+		worker_report(false, "waiting to retry");
+	}
+	worker_exit();
+}

@@ -1,0 +1,384 @@
+/*
+ * launcher.c
+ *	  The process that starts all the other workers.
+ *
+ * It is connected to no database, so it stands in the way of no DROP DATABASE.
+ * It starts when recovery ends, which covers a start, a crash and a promotion,
+ * and sends a probe into each database to learn which streams run there.  From
+ * then on it hears of changes through the job table.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/pg_database.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+
+#include "ingest/workers/jobs.h"
+#include "ingest/workers/launcher.h"
+
+/* How often to try again for a worker slot, or a database that is closed. */
+#define RETRY_MS 1000
+
+/* How long after a lost request all databases are probed again. */
+#define RESCAN_MS 10000
+
+#define MAX_PROBES 2
+
+typedef enum Access
+{
+	DATABASE_OPEN,
+	DATABASE_CLOSED, /* to connections, for now */
+	DATABASE_GONE
+} Access;
+
+PGDLLEXPORT void counter_rate_launcher_main(Datum arg);
+
+static List *unprobed; /* OIDs of databases, in TopMemoryContext */
+static TimestampTz next_look;
+
+static BackgroundWorker
+describe_worker(const char *role)
+{
+	BackgroundWorker worker = {.bgw_flags =
+								   BGWORKER_SHMEM_ACCESS |
+								   BGWORKER_BACKEND_DATABASE_CONNECTION,
+							   .bgw_start_time = BgWorkerStart_RecoveryFinished,
+							   .bgw_restart_time = BGW_NEVER_RESTART,
+							   .bgw_library_name = "counter_rate"};
+
+	snprintf(worker.bgw_name, BGW_MAXLEN, "counter_rate %s", role);
+	snprintf(worker.bgw_type, BGW_MAXLEN, "counter_rate %s", role);
+	snprintf(worker.bgw_function_name, BGW_MAXLEN, "counter_rate_%s_main",
+			 role);
+	return worker;
+}
+
+void
+launcher_install(void)
+{
+	BackgroundWorker worker = describe_worker("launcher");
+
+	jobs_install();
+	worker.bgw_restart_time = 1;
+	if (process_shared_preload_libraries_in_progress && !IsBinaryUpgrade)
+		RegisterBackgroundWorker(&worker);
+}
+
+static void
+look_again_by(TimestampTz time)
+{
+	next_look = Min(next_look, time);
+}
+
+static TimestampTz
+from_now(int milliseconds)
+{
+	return TimestampTzPlusMilliseconds(GetCurrentTimestamp(), milliseconds);
+}
+
+static Access
+access_to(Form_pg_database database)
+{
+	/* Below -1 is the mark of a DROP DATABASE that was cut short. */
+	if (database->datconnlimit < -1)
+		return DATABASE_GONE;
+	if (database->datallowconn)
+		return DATABASE_OPEN;
+	return database->datistemplate ? DATABASE_GONE : DATABASE_CLOSED;
+}
+
+static Access
+database_access(Oid database)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	Access access = DATABASE_GONE;
+	HeapTuple row;
+
+	StartTransactionCommand();
+	row = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(database));
+	if (HeapTupleIsValid(row))
+	{
+		access = access_to((Form_pg_database) GETSTRUCT(row));
+		ReleaseSysCache(row);
+	}
+	CommitTransactionCommand();
+	MemoryContextSwitchTo(caller);
+	return access;
+}
+
+static void
+list_databases(void)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	TableScanDesc scan;
+	Relation catalog;
+	HeapTuple row;
+
+	StartTransactionCommand();
+	catalog = table_open(DatabaseRelationId, AccessShareLock);
+	scan = table_beginscan_catalog(catalog, 0, NULL);
+	while ((row = heap_getnext(scan, ForwardScanDirection)) != NULL)
+	{
+		Form_pg_database database = (Form_pg_database) GETSTRUCT(row);
+		MemoryContext transaction = MemoryContextSwitchTo(TopMemoryContext);
+
+		if (access_to(database) != DATABASE_GONE)
+			unprobed = lappend_oid(unprobed, database->oid);
+		MemoryContextSwitchTo(transaction);
+	}
+	table_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	CommitTransactionCommand();
+	MemoryContextSwitchTo(caller);
+}
+
+/* Make jobs for probes, leaving room for those that they will ask for. */
+static void
+queue_probes(void)
+{
+	static TimestampTz rescan_at = DT_NOEND;
+	long room;
+
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	room = jobs_capacity() / 2 - hash_get_num_entries(job_table);
+	if (job_board->overflowed)
+		rescan_at = Min(rescan_at, from_now(RESCAN_MS));
+	job_board->overflowed = false;
+	LWLockRelease(job_board->lock);
+
+	if (unprobed == NIL && rescan_at <= GetCurrentTimestamp())
+	{
+		rescan_at = DT_NOEND;
+		list_databases();
+	}
+	look_again_by(unprobed != NIL ? from_now(RETRY_MS) : rescan_at);
+
+	for (; unprobed != NIL && room > 0; room--)
+	{
+		job_request((JobKey){llast_oid(unprobed), InvalidOid, JOB_PROBE},
+					WORK_RUN);
+		unprobed = list_delete_last(unprobed);
+	}
+}
+
+/* With the lock held: if the job's worker has given its slot back, let go. */
+static void
+reap(Job *job)
+{
+	pid_t pid;
+
+	if (job->handle == NULL ||
+		GetBackgroundWorkerPid(job->handle, &pid) != BGWH_STOPPED)
+		return;
+	pfree(job->handle);
+	job->handle = NULL;
+	if (!job->attached)
+		job_note_trouble(job, JOB_RETRYING,
+						 "could not start a worker; see the server log");
+}
+
+/* Builders first, as consumers wait for them; then the longest queued. */
+static int
+compare_urgency(const ListCell *left, const ListCell *right)
+{
+	const Job *a = lfirst(left);
+	const Job *b = lfirst(right);
+
+	if ((a->key.number < 0) != (b->key.number < 0))
+		return a->key.number < 0 ? -1 : 1;
+	if (!(a->work & WORK_URGENT) != !(b->work & WORK_URGENT))
+		return a->work & WORK_URGENT ? -1 : 1;
+	return timestamp_cmp_internal(a->queued_at, b->queued_at);
+}
+
+/*
+ * Remove the jobs that are done, and return those that need a worker.  Only we
+ * remove jobs, so the pointers stay good.
+ */
+static List *
+survey_jobs(int *probes)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	HASH_SEQ_STATUS iterator;
+	List *due = NIL;
+	Job *job;
+
+	*probes = 0;
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	hash_seq_init(&iterator, job_table);
+	while ((job = hash_seq_search(&iterator)) != NULL)
+	{
+		reap(job);
+		if (job->handle || job->latch)
+			*probes += job->key.number == JOB_PROBE;
+		else if (job->work == 0)
+			hash_search(job_table, &job->key, HASH_REMOVE, NULL);
+		else if (job->not_before > now)
+			look_again_by(job->not_before);
+		else
+			due = lappend(due, job);
+	}
+	list_sort(due, compare_urgency);
+	LWLockRelease(job_board->lock);
+	return due;
+}
+
+/* With the lock held.  Return false if there is no slot. */
+static bool
+start_worker(Job *job)
+{
+	int number = job->key.number;
+	BackgroundWorker worker =
+		describe_worker(number == JOB_BUILDER ? "builder"
+						: number == JOB_PROBE ? "probe"
+											  : "consumer");
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+	bool started;
+
+	worker.bgw_notify_pid = MyProcPid;
+	memcpy(worker.bgw_extra, &job->key, sizeof(JobKey));
+	started = RegisterDynamicBackgroundWorker(&worker, &job->handle);
+	MemoryContextSwitchTo(caller);
+	job->attached = false;
+	return started;
+}
+
+/*
+ * With the lock held: how many more builders could get a permit.  Those that
+ * are starting will take theirs soon.
+ */
+static int
+free_permits(void)
+{
+	int count = max_builders - job_board->permits;
+	HASH_SEQ_STATUS iterator;
+	Job *job;
+
+	hash_seq_init(&iterator, job_table);
+	while ((job = hash_seq_search(&iterator)) != NULL)
+		if (job->key.number == JOB_BUILDER && job->handle && !job->attached)
+			count--;
+	return count;
+}
+
+/* Start the job's worker if it may start.  Return whether it did. */
+static bool
+launch(Job *job)
+{
+	static TimestampTz warned_at = 0;
+	Access access = database_access(job->key.database);
+	bool started = false;
+	bool starved = false;
+
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	if (job->health == JOB_STARVED)
+		job->health = JOB_WELL;
+	if (access == DATABASE_GONE)
+		hash_search(job_table, &job->key, HASH_REMOVE, NULL);
+	else if (access == DATABASE_CLOSED)
+		job_note_trouble(job, JOB_RETRYING,
+						 "the database does not allow connections");
+	else if (job->key.number != JOB_BUILDER || (job->work & WORK_FLUSH) ||
+			 free_permits() > 0)
+	{
+		started = start_worker(job);
+		starved = !started;
+	}
+	if (starved)
+		job_note_trouble(job, JOB_STARVED,
+						 "no free worker slot: raise max_worker_processes");
+	LWLockRelease(job_board->lock);
+
+	if (starved || access == DATABASE_CLOSED)
+		look_again_by(from_now(RETRY_MS));
+	if (starved && warned_at < from_now(-60 * 1000))
+	{
+		warned_at = GetCurrentTimestamp();
+		ereport(WARNING, (errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+						  errmsg("no free worker slot for a stream"),
+						  errhint("Raise max_worker_processes.")));
+	}
+	return started;
+}
+
+static void
+launch_due_jobs(void)
+{
+	int probes;
+	List *due = survey_jobs(&probes);
+	ListCell *cell;
+
+	foreach (cell, due)
+	{
+		Job *job = lfirst(cell);
+
+		if (job->key.number != JOB_PROBE)
+			launch(job);
+		else if (probes < MAX_PROBES)
+			probes += launch(job);
+	}
+}
+
+/* Our workers go on without us.  The next launcher hears when they end. */
+static void
+leave_board(int code, Datum arg)
+{
+	HASH_SEQ_STATUS iterator;
+	Job *job;
+
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	job_board->launcher = NULL;
+	hash_seq_init(&iterator, job_table);
+	while ((job = hash_seq_search(&iterator)) != NULL)
+		job->handle = NULL;
+	LWLockRelease(job_board->lock);
+}
+
+void
+counter_rate_launcher_main(Datum arg)
+{
+	MemoryContext pass = AllocSetContextCreate(
+		TopMemoryContext, "counter_rate launcher", ALLOCSET_DEFAULT_SIZES);
+
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, die);
+	BackgroundWorkerUnblockSignals();
+	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+
+	before_shmem_exit(leave_board, 0);
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	job_board->launcher = MyLatch;
+	LWLockRelease(job_board->lock);
+
+	MemoryContextSwitchTo(pass);
+	list_databases();
+	for (;;)
+	{
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+		if (ConfigReloadPending)
+		{
+			ConfigReloadPending = false;
+			ProcessConfigFile(PGC_SIGHUP);
+		}
+
+		next_look = from_now(60 * 1000);
+		queue_probes();
+		launch_due_jobs();
+		MemoryContextReset(pass);
+		(void) WaitLatch(
+			MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+			TimestampDifferenceMilliseconds(GetCurrentTimestamp(), next_look),
+			PG_WAIT_EXTENSION);
+	}
+}

@@ -1,0 +1,339 @@
+/*
+ * worker.c
+ *	  What consumers, builders and probes have in common.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/proc.h"
+#include "tcop/tcopprot.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "ingest/workers/worker.h"
+#include "store/catalog/stream_state.h"
+
+Job *my_job;
+
+static NameData stream_name = {"?"};
+static bool leaving; /* by worker_exit */
+static MemoryContext outer_memory;
+
+/*
+ * Settings of the server or the database that would break a worker, or change
+ * what a message means.  lock_timeout is not among them: it makes a worker say
+ * what holds it up.
+ */
+static const char *const pinned_settings[][2] = {
+	{"role", "none"},
+	{"search_path", "pg_catalog, pg_temp"},
+	{"default_transaction_isolation", "read committed"},
+	{"default_transaction_read_only", "off"},
+	{"statement_timeout", "0"},
+	{"transaction_timeout", "0"},
+	{"exit_on_error", "off"},
+	{"DateStyle", "ISO, YMD"},
+	{"IntervalStyle", "postgres"},
+	{"TimeZone", "UTC"},
+	{"timezone_abbreviations", "Default"},
+};
+
+static void
+leave_job(int code, Datum arg)
+{
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	if (!leaving)
+		job_note_trouble(my_job, JOB_RETRYING,
+						 "the worker was stopped; see the server log");
+	my_job->work |= my_job->taken;
+	my_job->taken = 0;
+	my_job->latch = NULL;
+	my_job->building = 0;
+	my_job->queued_at = GetCurrentTimestamp();
+	job_board->permits -= my_job->permit;
+	my_job->permit = false;
+	if (job_board->launcher)
+		SetLatch(job_board->launcher);
+	LWLockRelease(job_board->lock);
+}
+
+/* After a launcher has been restarted, a job may be gone or have a worker. */
+static void
+take_job(void)
+{
+	JobKey key;
+	Job *job;
+
+	memcpy(&key, MyBgworkerEntry->bgw_extra, sizeof(key));
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	job = hash_search(job_table, &key, HASH_FIND, NULL);
+	if (job && job->latch == NULL)
+	{
+		my_job = job;
+		job->latch = MyLatch;
+		job->attached = true;
+		job->permit =
+			key.number == JOB_BUILDER && job_board->permits < max_builders;
+		job_board->permits += job->permit;
+	}
+	LWLockRelease(job_board->lock);
+
+	if (my_job == NULL)
+		proc_exit(0);
+	before_shmem_exit(leave_job, 0);
+}
+
+void
+worker_start(void)
+{
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, die);
+	take_job();
+	BackgroundWorkerUnblockSignals();
+
+	/*
+	 * Before PostgreSQL 17 only a role with LOGIN can connect, so we come in as
+	 * the bootstrap superuser, and worker_begin gives that up.
+	 */
+	BackgroundWorkerInitializeConnectionByOid(my_job->key.database, InvalidOid,
+											  0);
+	for (size_t i = 0; i < lengthof(pinned_settings); i++)
+		if (GetConfigOption(pinned_settings[i][0], true, false) != NULL)
+			SetConfigOption(pinned_settings[i][0], pinned_settings[i][1],
+							PGC_SUSET, PGC_S_OVERRIDE);
+	MemoryContextSwitchTo(AllocSetContextCreate(
+		TopMemoryContext, "counter_rate worker", ALLOCSET_DEFAULT_SIZES));
+}
+
+void
+worker_serve_signals(void)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (ConfigReloadPending)
+	{
+		ConfigReloadPending = false;
+		ProcessConfigFile(PGC_SIGHUP);
+	}
+}
+
+int
+worker_take_work(void)
+{
+	int work;
+
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	work = my_job->taken |= my_job->work;
+	my_job->work = 0;
+	LWLockRelease(job_board->lock);
+	return work;
+}
+
+void
+worker_did(int work)
+{
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	my_job->taken &= ~work;
+	LWLockRelease(job_board->lock);
+}
+
+bool
+worker_is_asked(int work)
+{
+	LWLockAcquire(job_board->lock, LW_SHARED);
+	work &= my_job->work;
+	LWLockRelease(job_board->lock);
+	return work != 0;
+}
+
+/*
+ * Become a role for good, also to pg_stat_activity and pg_terminate_backend.
+ * Outside a transaction, since an abort would bring the former one back.
+ */
+static void
+become(Oid role, bool is_superuser)
+{
+	volatile PgBackendStatus *status = MyBEEntry;
+
+	SetSessionAuthorization(role, is_superuser);
+	SetCurrentRoleId(InvalidOid, false);
+	MyProc->roleId = role;
+	PGSTAT_BEGIN_WRITE_ACTIVITY(status);
+	status->st_userid = role;
+	PGSTAT_END_WRITE_ACTIVITY(status);
+}
+
+Stream *
+worker_begin(bool gate)
+{
+	Oid relid = my_job->key.relid;
+
+	outer_memory = CurrentMemoryContext;
+	for (;;)
+	{
+		Stream *stream;
+		bool is_superuser;
+		Oid owner;
+
+		SetCurrentStatementStartTimestamp();
+		StartTransactionCommand();
+		if (gate)
+			lock_pass_gate(relid);
+		PushActiveSnapshot(GetTransactionSnapshot());
+		stream = stream_open(relid, AccessShareLock, true);
+		if (stream == NULL)
+			return NULL;
+		namestrcpy(&stream_name, stream->name);
+		if (stream->owner == GetUserId() && stream->owner == MyProc->roleId)
+			return stream;
+
+		owner = stream->owner;
+		is_superuser = superuser_arg(owner);
+		worker_commit();
+		become(owner, is_superuser);
+	}
+}
+
+void
+worker_commit(void)
+{
+	PopActiveSnapshot();
+	CommitTransactionCommand();
+	MemoryContextSwitchTo(outer_memory);
+
+	/* Autovacuum goes by these statistics. */
+	pgstat_report_stat(false);
+}
+
+void
+worker_report(bool active, const char *doing)
+{
+	char text[256];
+
+	snprintf(text, sizeof(text), "%s stream %s", doing, NameStr(stream_name));
+	pgstat_report_activity(active ? STATE_RUNNING : STATE_IDLE, text);
+}
+
+static bool
+note_trouble(JobHealth health, const char *error)
+{
+	bool loggable;
+
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	if (health == JOB_FAILED)
+	{
+		loggable = my_job->health != JOB_FAILED;
+		job_note_trouble(my_job, health, error);
+	}
+	else
+		loggable = job_note_trouble(my_job, health, error);
+	LWLockRelease(job_board->lock);
+	return loggable;
+}
+
+static void
+recover_from_error(void)
+{
+	ErrorData *error;
+	char *text;
+
+	HOLD_INTERRUPTS();
+	error = CopyErrorData();
+	FlushErrorState();
+	AbortOutOfAnyTransaction();
+	LWLockReleaseAll();
+	pgstat_report_wait_end();
+	MemoryContextSwitchTo(GetMemoryChunkContext(error));
+	RESUME_INTERRUPTS();
+
+	text = error->detail ? psprintf("%s: %s", error->message, error->detail)
+						 : pstrdup(error->message);
+	if (note_trouble(JOB_RETRYING, text))
+		ereport(WARNING,
+				(errcode(error->sqlerrcode),
+				 my_job->key.number == JOB_PROBE
+					 ? errmsg("could not look for streams: %s", error->message)
+					 : errmsg("%s of stream \"%s\" will retry: %s",
+							  MyBgworkerEntry->bgw_type, NameStr(stream_name),
+							  error->message),
+				 error->detail ? errdetail_internal("%s", error->detail) : 0,
+				 error->hint ? errhint("%s", error->hint) : 0));
+	pfree(text);
+	FreeErrorData(error);
+}
+
+bool
+worker_try(void (*body)(void *), void *arg)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	volatile bool succeeded = true;
+
+	PG_TRY();
+	{
+		body(arg);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		succeeded = false;
+	}
+	PG_END_TRY();
+	if (!succeeded)
+		recover_from_error();
+	return succeeded;
+}
+
+void
+worker_note_failure(const char *error)
+{
+	if (note_trouble(JOB_FAILED, error))
+		ereport(WARNING, (errmsg("stream \"%s\" has stopped: %s",
+								 NameStr(stream_name), error)));
+}
+
+void
+worker_note_success(void)
+{
+	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	my_job->health = JOB_WELL;
+	my_job->failures = 0;
+	LWLockRelease(job_board->lock);
+}
+
+void
+worker_nap(int events, int64 duration)
+{
+	if (duration > 0)
+		(void) WaitLatch(MyLatch, events | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+						 (duration + MILLISECOND - 1) / MILLISECOND,
+						 PG_WAIT_EXTENSION);
+}
+
+void
+worker_back_off(void)
+{
+	int64 duration;
+
+	do
+	{
+		ResetLatch(MyLatch);
+		worker_serve_signals();
+		LWLockAcquire(job_board->lock, LW_SHARED);
+		duration = my_job->not_before - GetCurrentTimestamp();
+		LWLockRelease(job_board->lock);
+		worker_nap(WL_LATCH_SET, duration);
+	} while (duration > 0);
+}
+
+void
+worker_exit(void)
+{
+	leaving = true;
+	proc_exit(0);
+}

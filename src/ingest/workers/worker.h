@@ -1,0 +1,60 @@
+/*
+ * worker.h
+ *	  What consumers, builders and probes have in common.
+ */
+#ifndef INGEST_WORKERS_WORKER_H
+#define INGEST_WORKERS_WORKER_H
+
+#include "ingest/workers/jobs.h"
+#include "store/catalog/stream.h"
+
+/* Durations are in microseconds. */
+#define MILLISECOND INT64CONST(1000)
+
+/* This worker's job.  Its key may be read without the lock. */
+extern Job *my_job;
+
+/* Take up the job that the launcher has named, and connect to its database. */
+extern void worker_start(void);
+
+/* Serve interrupts and reloads.  Call it outside a transaction. */
+extern void worker_serve_signals(void);
+
+/* All the work that has been asked for and is not yet done. */
+extern int worker_take_work(void);
+extern void worker_did(int work);
+
+/* Whether such work has been asked for since it was last taken. */
+extern bool worker_is_asked(int work);
+
+/*
+ * Start a transaction as the stream's owner, with an active snapshot, and open
+ * the stream.  With "gate", pass the gate first.  If the stream is gone, return
+ * NULL.  Either way, worker_commit must follow.
+ */
+extern Stream *worker_begin(bool gate);
+extern void worker_commit(void);
+
+/* Tell pg_stat_activity: "<doing> stream <name>". */
+extern void worker_report(bool active, const char *doing);
+
+/*
+ * Call "body".  If it raises an error, abort the transaction, note the error
+ * in the job, which then backs off, and return false.
+ */
+extern bool worker_try(void (*body)(void *), void *arg);
+
+/* Note that the job cannot go on until the owner acts, or that all is well. */
+extern void worker_note_failure(const char *error);
+extern void worker_note_success(void);
+
+/* Sleep.  "events" is WL_LATCH_SET to wake early, or else 0. */
+extern void worker_nap(int events, int64 duration);
+
+/* Sleep until the job has backed off for long enough. */
+extern void worker_back_off(void);
+
+/* End.  The launcher starts another worker if work is left. */
+extern void worker_exit(void) __attribute__((noreturn));
+
+#endif

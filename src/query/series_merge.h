@@ -1,0 +1,49 @@
+/*
+ * series_merge.h
+ *	  The samples of several series in one time order, in bounded memory.
+ *
+ * Unlike a cursor, it keeps a sample that two series have in common twice, as
+ * the relation has two rows for it.
+ */
+#ifndef QUERY_SERIES_MERGE_H
+#define QUERY_SERIES_MERGE_H
+
+#include "store/samples/reader.h"
+
+/* One or more samples in order. */
+typedef struct Stretch
+{
+	size_t count;
+	CrTime first_time;
+	CrTime last_time;
+
+	/* Either a cursor's current block, perhaps undecoded, or samples. */
+	CrCursor *cursor;
+	const CrBlock *block;
+	const CrSample *samples;
+} Stretch;
+
+static inline const CrSample *
+stretch_samples(const Stretch *stretch)
+{
+	return stretch->block ? cr_cursor_samples(stretch->cursor)
+						  : stretch->samples;
+}
+
+typedef struct Merge Merge;
+
+/* All calls allocate in the current memory context. */
+extern Merge *merge_begin(Reader *reader, const int64 *ids, int count);
+extern void merge_end(Merge *merge);
+
+/* The time of the earliest sample left, or DT_NOEND if there is none. */
+extern CrTime merge_peek(Merge *merge);
+
+/*
+ * Take some of the samples before "limit", or return NULL if none is left.
+ * They last until the next call.  Unless "in_order", the stretches before one
+ * limit may overlap, which saves decoding them.
+ */
+extern const Stretch *merge_take(Merge *merge, CrTime limit, bool in_order);
+
+#endif

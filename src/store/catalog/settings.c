@@ -1,0 +1,478 @@
+/*
+ * settings.c
+ *	  A stream's settings, checked and with defaults filled in.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "nodes/makefuncs.h"
+#include "parser/scansup.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/timestamp.h"
+
+#include "glue/compat.h"
+#include "glue/options.h"
+#include "glue/text.h"
+#include "store/catalog/settings.h"
+
+#define MAX_PARTITION 99999 /* as in librdkafka */
+#define MAX_COUNT 1e12
+#define MAX_YEARS 1000
+
+/* A setting as it was given. */
+typedef struct Given
+{
+	const char *key;
+	JsonbValue *value;
+} Given;
+
+typedef enum SettingId
+{
+	SETTING_BATCH_TIMEOUT,
+	SETTING_CONSUMERS,
+	SETTING_ON_GAP,
+	SETTING_OPTIONS,
+	SETTING_PARTITIONS,
+	SETTING_PAUSELESS,
+	SETTING_TEMPORARY_RATIO,
+	SETTING_TEMPORARY_TIMEOUT,
+	SETTING_RETENTION,
+	SETTING_SEGMENT_ROWS,
+	SETTING_SEGMENT_TIME,
+	SETTING_SERIES_LIMIT,
+	SETTING_START,
+	SETTING_TIME_UNIT
+} SettingId;
+
+static const char *const setting_keys[] = {
+	[SETTING_BATCH_TIMEOUT] = "batch.timeout",
+	[SETTING_CONSUMERS] = "consumers",
+	[SETTING_ON_GAP] = "on.gap",
+	[SETTING_OPTIONS] = "options",
+	[SETTING_PARTITIONS] = "partitions",
+	[SETTING_PAUSELESS] = "pauseless.consumption.enabled",
+	[SETTING_TEMPORARY_RATIO] =
+		"pauseless.consumption.temporary.segment.size.ratio",
+	[SETTING_TEMPORARY_TIMEOUT] = "pauseless.consumption.timeout",
+	[SETTING_RETENTION] = "retention",
+	[SETTING_SEGMENT_ROWS] = "segment.rows",
+	[SETTING_SEGMENT_TIME] = "segment.time",
+	[SETTING_SERIES_LIMIT] = "series.limit",
+	[SETTING_START] = "start",
+	[SETTING_TIME_UNIT] = "time.unit",
+	NULL};
+
+static const StreamSettings defaults = {
+	.pauseless = true,
+	.temporary_ratio = 0.2,
+	.temporary_timeout = 10 * USECS_PER_MINUTE,
+	.segment_rows = 1000000,
+	.segment_time = USECS_PER_HOUR,
+	.batch_timeout = 50 * 1000,
+	.series_limit = 5000000,
+	.time_unit = TIME_UNIT_BY_FORMAT,
+	.consumers = 1,
+};
+
+static int
+find_word(const char *word, const char *const *words)
+{
+	for (int i = 0; words[i] != NULL; i++)
+		if (pg_strcasecmp(word, words[i]) == 0)
+			return i;
+	return -1;
+}
+
+static char *
+join_words(const char *const *words)
+{
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (int i = 0; words[i] != NULL; i++)
+		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "", words[i]);
+	return list.data;
+}
+
+/* A value as text: a string without its quotes, anything else as JSON. */
+static char *
+value_text(JsonbValue *value)
+{
+	if (value->type == jbvString)
+		return text_trimmed(value->val.string.val, value->val.string.len);
+	return JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0);
+}
+
+static void
+refuse(const Given *given, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("invalid value for setting \"%s\": \"%s\"", given->key,
+				   value_text(given->value)),
+			errhint("%s", hint));
+}
+
+static bool
+read_bool(const Given *given)
+{
+	bool result = false;
+
+	if (!parse_bool(value_text(given->value), &result))
+		refuse(given, "Valid values are: true, false.");
+	return result;
+}
+
+static int
+read_choice(const Given *given, const char *const *choices)
+{
+	int choice = find_word(value_text(given->value), choices);
+
+	if (choice < 0)
+		refuse(given, psprintf("Valid values are: %s.", join_words(choices)));
+	return choice;
+}
+
+static int64
+read_count(const Given *given, double max)
+{
+	double count;
+
+	if (!parse_real(value_text(given->value), &count, 0, NULL) || count < 1 ||
+		count > max || count != rint(count))
+		refuse(given, psprintf("Give a whole number from 1 to %.0f.", max));
+	return (int64) count;
+}
+
+static double
+read_ratio(const Given *given)
+{
+	double ratio;
+
+	if (!parse_real(value_text(given->value), &ratio, 0, NULL) || ratio <= 0 ||
+		ratio > 1000)
+		refuse(given, "Give a number above 0 and up to 1000, such as 0.2.");
+	return ratio;
+}
+
+static void
+name_setting(void *key)
+{
+	errcontext("setting \"%s\"", (const char *) key);
+}
+
+static double
+interval_usecs(const Interval *span)
+{
+	return ((double) span->month * DAYS_PER_MONTH + span->day) * USECS_PER_DAY +
+		   (double) span->time;
+}
+
+/* Whether a number has the unit "M", other than in ISO 8601's P3M. */
+static bool
+has_capital_m(const char *text)
+{
+	if (text[0] == 'P')
+		return false;
+	for (const char *m = text; (m = strchr(m, 'M')) != NULL; m++)
+		if (m > text && !isalpha((unsigned char) m[-1]) &&
+			!isalpha((unsigned char) m[1]))
+			return true;
+	return false;
+}
+
+static Interval *
+read_interval(const Given *given, bool zero_ok)
+{
+	ErrorContextCallback context = {error_context_stack, name_setting,
+									(void *) given->key};
+	char *text = value_text(given->value);
+	Interval *span;
+	double number;
+
+	/* PostgreSQL would take seconds, and a retention of 30 is meant as days. */
+	if (parse_real(text, &number, 0, NULL) && number != 0)
+		refuse(given, "Give an interval with its unit, such as \"50 ms\" or "
+					  "\"30 days\".");
+
+	/* It would take minutes, and a retention of 3M is meant as months. */
+	if (has_capital_m(text))
+		refuse(given, "Write \"months\" or \"minutes\" for M.");
+
+	error_context_stack = &context;
+	span = DatumGetIntervalP(
+		DirectFunctionCall3(interval_in, CStringGetDatum(text),
+							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+	error_context_stack = context.previous;
+
+	if (span->month < 0 || span->day < 0 || span->time < 0 ||
+		(interval_usecs(span) == 0 && !zero_ok) ||
+		interval_usecs(span) > MAX_YEARS * DAYS_PER_YEAR * USECS_PER_DAY)
+		refuse(given, psprintf("Give a positive interval of at most %d years.",
+							   MAX_YEARS));
+	return span;
+}
+
+static int64
+read_duration(const Given *given, bool zero_ok)
+{
+	return (int64) interval_usecs(read_interval(given, zero_ok));
+}
+
+/* Read "all", or numbers and ranges: [0, 1], "0,1", "{0,1}", "0-3 8". */
+static List *
+read_partitions(const Given *given)
+{
+	static const char *const separators = "[]{}\", \t\r\n";
+	const char *next = value_text(given->value);
+	Bitmapset *members = NULL;
+	List *partitions = NIL;
+	int member = -1;
+
+	if (pg_strcasecmp(next, "all") == 0)
+		return NIL;
+	for (next += strspn(next, separators); isdigit((unsigned char) *next);
+		 next += strspn(next, separators))
+	{
+		char *end;
+		long first = strtol(next, &end, 10);
+		long last = first;
+
+		end += strspn(end, " ");
+		if (*end == '-')
+			last = strtol(end + 1, &end, 10);
+		if (last < first || last > MAX_PARTITION || end[-1] == '-')
+			break;
+		members = bms_add_range(members, (int) first, (int) last);
+		next = end;
+	}
+	if (*next != '\0' || members == NULL)
+		refuse(given, "Give \"all\", or partition numbers such as [0, 1] or "
+					  "\"0-3, 8\".");
+	while ((member = bms_next_member(members, member)) >= 0)
+		partitions = lappend_int(partitions, member);
+	return partitions;
+}
+
+static SettingId
+find_setting(const char *key)
+{
+	int id = find_word(key, setting_keys);
+
+	if (id < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("unknown setting \"%s\"", key),
+				errhint("Valid settings are: %s, " SETTINGS_KAFKA_PREFIX "*.",
+						join_words(setting_keys)));
+	return (SettingId) id;
+}
+
+static void
+read_setting(StreamSettings *settings, const Given *given)
+{
+	static const char *const gap_choices[] = {"stop", "skip", NULL};
+	static const char *const starts[] = {"earliest", "latest", NULL};
+	static const char *const units[] = {"s", "ms", "us", "ns", NULL};
+
+	switch (find_setting(given->key))
+	{
+		case SETTING_BATCH_TIMEOUT:
+			settings->batch_timeout = read_duration(given, true);
+			break;
+		case SETTING_CONSUMERS:
+			settings->consumers =
+				(int) read_count(given, SETTINGS_MAX_CONSUMERS);
+			break;
+		case SETTING_ON_GAP:
+			settings->skip_gaps = read_choice(given, gap_choices) == 1;
+			break;
+		case SETTING_OPTIONS:
+			/* Checked when it is set, and read by settings_options. */
+			break;
+		case SETTING_PARTITIONS:
+			settings->partitions = read_partitions(given);
+			break;
+		case SETTING_PAUSELESS:
+			settings->pauseless = read_bool(given);
+			break;
+		case SETTING_TEMPORARY_RATIO:
+			settings->temporary_ratio = read_ratio(given);
+			break;
+		case SETTING_TEMPORARY_TIMEOUT:
+			settings->temporary_timeout = read_duration(given, false);
+			break;
+		case SETTING_RETENTION:
+			if (pg_strcasecmp(value_text(given->value), "none") != 0)
+				settings->retention = read_interval(given, false);
+			break;
+		case SETTING_SEGMENT_ROWS:
+			settings->segment_rows = read_count(given, MAX_COUNT);
+			break;
+		case SETTING_SEGMENT_TIME:
+			settings->segment_time = read_duration(given, false);
+			break;
+		case SETTING_SERIES_LIMIT:
+			settings->series_limit = read_count(given, MAX_COUNT);
+			break;
+		case SETTING_START:
+			settings->start_latest = read_choice(given, starts) == 1;
+			break;
+		case SETTING_TIME_UNIT:
+			settings->time_unit = TIME_UNIT_S + read_choice(given, units);
+			break;
+	}
+}
+
+/* The pairs of a JSON object, as a list of Given. */
+static List *
+object_pairs(JsonbContainer *object)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(object);
+	JsonbIteratorToken token;
+	JsonbValue key;
+	List *pairs = NIL;
+
+	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
+	{
+		Given *pair;
+
+		if (token != WJB_KEY)
+			continue;
+		pair = palloc(sizeof(Given));
+		pair->key = value_text(&key);
+		pair->value = palloc(sizeof(JsonbValue));
+		JsonbIteratorNext(&iterator, pair->value, true);
+		pairs = lappend(pairs, pair);
+	}
+	return pairs;
+}
+
+const char *
+settings_kafka_property(const char *key)
+{
+	size_t size = strlen(SETTINGS_KAFKA_PREFIX);
+
+	return strncmp(key, SETTINGS_KAFKA_PREFIX, size) == 0 ? key + size : NULL;
+}
+
+void
+settings_read(StreamSettings *settings, Jsonb *given)
+{
+	ListCell *cell;
+
+	*settings = defaults;
+	settings->given = given;
+	foreach (cell, object_pairs(&given->root))
+	{
+		const Given *pair = lfirst(cell);
+		const char *property = settings_kafka_property(pair->key);
+
+		if (property != NULL)
+			settings->kafka = lappend(
+				settings->kafka,
+				makeDefElem(pstrdup(property),
+							(Node *) makeString(value_text(pair->value)), -1));
+		else
+			read_setting(settings, pair);
+	}
+}
+
+static bool
+is_object(const JsonbValue *value)
+{
+	return value->type == jbvBinary &&
+		   JsonContainerIsObject(value->val.binary.data);
+}
+
+static void
+check_options(const Given *given)
+{
+	List *texts = is_object(given->value)
+					  ? object_pairs(given->value->val.binary.data)
+					  : list_make1((void *) given);
+	ErrorContextCallback context = {error_context_stack, name_setting,
+									(void *) given->key};
+	ListCell *cell;
+
+	foreach (cell, texts)
+	{
+		JsonbValue *text = ((Given *) lfirst(cell))->value;
+		CrOptions options = {0};
+
+		if (text->type != jbvString)
+			refuse(given, "Give a text of options, or an object of such texts "
+						  "by metric.");
+		error_context_stack = &context;
+		options_apply(&options, value_text(text));
+		error_context_stack = context.previous;
+	}
+}
+
+static void
+push_pair(JsonbParseState **state, const Given *pair)
+{
+	JsonbValue key = {.type = jbvString};
+
+	key.val.string.val = (char *) pair->key;
+	key.val.string.len = (int) strlen(pair->key);
+	pushJsonbValue(state, WJB_KEY, &key);
+	pushJsonbValue(state, WJB_VALUE, pair->value);
+}
+
+/* Of pairs with the same key the last counts, and null leaves the key out. */
+static Jsonb *
+build_object(List *pairs)
+{
+	JsonbParseState *state = NULL;
+	Jsonb *object;
+	ListCell *cell;
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	foreach (cell, pairs)
+		push_pair(&state, lfirst(cell));
+	object = JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
+
+	/* PostgreSQL 18 reads a second argument, about nulls in arrays. */
+	return DatumGetJsonbP(DirectFunctionCall2(
+		jsonb_strip_nulls, JsonbPGetDatum(object), BoolGetDatum(false)));
+}
+
+void
+settings_change(StreamSettings *settings, Jsonb *changes)
+{
+	List *pairs = settings->given ? object_pairs(&settings->given->root) : NIL;
+	ListCell *cell;
+
+	if (changes != NULL && !JB_ROOT_IS_OBJECT(changes))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("settings must be a JSON object"),
+				errhint("Write them as '{\"segment.time\": \"10 minutes\"}'."));
+
+	foreach (cell, changes ? object_pairs(&changes->root) : NIL)
+	{
+		Given *pair = lfirst(cell);
+
+		pair->key = downcase_identifier(pair->key, (int) strlen(pair->key),
+										false, false);
+		if (settings_kafka_property(pair->key) == NULL &&
+			find_setting(pair->key) == SETTING_OPTIONS &&
+			pair->value->type != jbvNull)
+			check_options(pair);
+		pairs = lappend(pairs, pair);
+	}
+	settings_read(settings, build_object(pairs));
+}
+
+const char *
+settings_options(const StreamSettings *settings, const char *metric)
+{
+	const char *key = setting_keys[SETTING_OPTIONS];
+	JsonbValue *value = getKeyJsonValueFromContainer(&settings->given->root,
+													 key, strlen(key), NULL);
+
+	if (value != NULL && is_object(value))
+		value = getKeyJsonValueFromContainer(value->val.binary.data, metric,
+											 strlen(metric), NULL);
+	return value != NULL ? value_text(value) : "";
+}

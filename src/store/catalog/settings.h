@@ -1,0 +1,61 @@
+/*
+ * settings.h
+ *	  A stream's settings, checked and with defaults filled in.
+ */
+#ifndef STORE_CATALOG_SETTINGS_H
+#define STORE_CATALOG_SETTINGS_H
+
+#include "datatype/timestamp.h"
+#include "nodes/pg_list.h"
+#include "utils/jsonb.h"
+
+typedef enum TimeUnit
+{
+	TIME_UNIT_BY_FORMAT,
+	TIME_UNIT_S,
+	TIME_UNIT_MS,
+	TIME_UNIT_US,
+	TIME_UNIT_NS
+} TimeUnit;
+
+/* Durations are in microseconds. */
+typedef struct StreamSettings
+{
+	bool pauseless;
+	double temporary_ratio;
+	int64 temporary_timeout;
+	int64 segment_rows;
+	int64 segment_time;
+	int64 batch_timeout;
+	int64 series_limit;
+	Interval *retention; /* NULL: keep everything */
+	TimeUnit time_unit;
+	bool start_latest;
+	bool skip_gaps;
+	int consumers;
+	List *partitions; /* of int; NIL for all */
+	List *kafka;	  /* of DefElem: properties, without the prefix */
+	Jsonb *given;	  /* the settings as the user gave them */
+} StreamSettings;
+
+#define SETTINGS_MAX_CONSUMERS 64
+#define SETTINGS_KAFKA_PREFIX "kafka."
+
+/* Fill in "settings" from "given", which it keeps.  A bad one is an error. */
+extern void settings_read(StreamSettings *settings, Jsonb *given);
+
+/*
+ * Apply a user's changes, an object in which null restores a default.  Keys
+ * are taken in any letter case.  Properties for Kafka are left for the source
+ * to check.
+ */
+extern void settings_change(StreamSettings *settings, Jsonb *changes);
+
+/* The Kafka property that a key sets, or NULL. */
+extern const char *settings_kafka_property(const char *key);
+
+/* The arithmetic options that rates starts from for a metric, or "". */
+extern const char *settings_options(const StreamSettings *settings,
+									const char *metric);
+
+#endif

@@ -1,0 +1,110 @@
+/*
+ * stream_state.c
+ *	  Whether a stream runs, and the locks that order its workers and its owner.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_class_d.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/inval.h"
+
+#include "store/catalog/stream_state.h"
+#include "store/table/shared_rows.h"
+
+enum
+{
+	RUN_STREAM,
+	RUN_PAUSED,
+	RUN_EPOCH
+};
+
+static const TableDef runs = {"runs", {INT4OID, BOOLOID, INT8OID}};
+
+/* In pg_locks these are the objsubid of an object lock on the relation. */
+enum
+{
+	SUBJECT_GATE = 1001,
+	SUBJECT_ALL_CONSUMERS,
+	SUBJECT_FIRST_PROGRESS = 2000
+};
+
+Run
+run_read(int32 stream_id, Snapshot snapshot)
+{
+	TableScan *scan =
+		shared_scan(&runs, "pkey", AccessShareLock, snapshot, stream_id);
+	Run run = {.paused = true, .restored = true};
+
+	if (storage_next(scan))
+		run = (Run){.paused = DatumGetBool(scan->values[RUN_PAUSED]),
+					.epoch = DatumGetInt64(scan->values[RUN_EPOCH])};
+	shared_end(scan);
+	return run;
+}
+
+void
+run_write(int32 stream_id, bool paused)
+{
+	TableScan *scan =
+		shared_scan(&runs, "pkey", RowExclusiveLock, NULL, stream_id);
+	bool found = storage_next(scan);
+	int64 epoch = found ? DatumGetInt64(scan->values[RUN_EPOCH]) : 0;
+	Datum values[] = {Int32GetDatum(stream_id), BoolGetDatum(paused),
+					  Int64GetDatum(epoch + 1)};
+
+	if (found)
+		storage_update(scan->table, &scan->tid, values, NULL);
+	else
+		storage_insert(scan->table, values, NULL);
+	shared_end(scan);
+}
+
+void
+run_delete(int32 stream_id)
+{
+	shared_delete(&runs, "pkey", stream_id);
+}
+
+/*
+ * Wait at a shut gate with the relation unlocked: whoever has shut it may go on
+ * to alter or drop the stream in the same transaction.
+ */
+void
+lock_pass_gate(Oid relid)
+{
+	LOCKTAG gate;
+
+	SET_LOCKTAG_OBJECT(gate, MyDatabaseId, RelationRelationId, relid,
+					   SUBJECT_GATE);
+	for (;;)
+	{
+		LockRelationOid(relid, AccessShareLock);
+		if (LockAcquire(&gate, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL)
+			break;
+		UnlockRelationOid(relid, AccessShareLock);
+		(void) LockAcquire(&gate, ShareLock, false, false);
+		LockRelease(&gate, ShareLock, false);
+	}
+	AcceptInvalidationMessages();
+}
+
+void
+lock_shut_gate(Oid relid)
+{
+	LockDatabaseObject(RelationRelationId, relid, SUBJECT_GATE, ExclusiveLock);
+}
+
+void
+lock_progress(Oid relid, int consumer)
+{
+	LockDatabaseObject(RelationRelationId, relid,
+					   SUBJECT_FIRST_PROGRESS + consumer, ExclusiveLock);
+}
+
+void
+lock_all_consumers(Oid relid)
+{
+	LockDatabaseObject(RelationRelationId, relid, SUBJECT_ALL_CONSUMERS,
+					   ExclusiveLock);
+}

@@ -1,0 +1,42 @@
+/*
+ * stream_state.h
+ *	  Whether a stream runs, and the locks that order its workers and its owner.
+ */
+#ifndef STORE_CATALOG_STREAM_STATE_H
+#define STORE_CATALOG_STREAM_STATE_H
+
+#include "storage/lockdefs.h"
+#include "utils/snapshot.h"
+
+typedef struct Run
+{
+	bool paused;
+	bool restored; /* from a dump, and untouched since; implies paused */
+	int64 epoch;   /* when it changes, consumers open the source again */
+} Run;
+
+/* Here and in the headers beside it, a NULL snapshot means the latest. */
+extern Run run_read(int32 stream_id, Snapshot snapshot);
+
+/* Begin a new epoch.  The caller has shut the gate. */
+extern void run_write(int32 stream_id, bool paused);
+extern void run_delete(int32 stream_id);
+
+/*
+ * These locks last until the transaction ends.  Take them in this order, after
+ * the lock on the stream's relation.  No reader or publisher takes any.
+ *
+ * Every batch passes the gate, so whoever has shut it knows that none is in
+ * progress and that the next will see what it changed.  Passing it locks the
+ * relation too, with AccessShareLock.
+ */
+extern void lock_pass_gate(Oid relid);
+extern void lock_shut_gate(Oid relid);
+
+/* Needed to change one consumer's progress. */
+extern void lock_progress(Oid relid, int consumer);
+
+/* Needed for what one consumer does for all, such as numbering a segment. */
+extern void lock_all_consumers(Oid relid);
+
+#endif

@@ -1,0 +1,141 @@
+/*
+ * compact.c
+ *	  Adding samples to the main table, so that its chunks stay long.
+ *
+ * A chunk is rewritten only if that makes it half as long again, or if it is
+ * still short, or for late samples that are an eighth of it.  So a sample is
+ * rewritten a bounded number of times, however it arrives.  Only the daily
+ * flush and seal_stream pay a chunk for fewer late samples.
+ */
+#include "postgres.h"
+
+#include "store/maintenance/merge.h"
+
+/* Fewer samples than this do not pay for a row of their own. */
+#define WORTH_A_CHUNK 4096
+
+/* A chunk of up to this many samples is joined with any beside it. */
+#define SHORT_CHUNK 8192
+
+#define LATE_SHARE 8
+
+size_t
+cutter_next(Cutter *cutter, const CrSample **samples)
+{
+	CrBuffer *buffer = cutter->samples;
+	CrTime first = 0;
+	CrTime last = 0;
+	size_t count = 0;
+
+	buffer->size = 0;
+	for (;;)
+	{
+		if (cutter->left == 0)
+		{
+			const CrBlock *block =
+				cutter->cursor ? cr_cursor_next(cutter->cursor) : NULL;
+
+			if (block == NULL)
+			{
+				cutter->cursor = NULL;
+				return count;
+			}
+			cutter->next = cr_cursor_samples(cutter->cursor);
+			cutter->left = block->count;
+		}
+
+		/* A block is within one hour, so within one week. */
+		if (count == 0)
+			first = cutter->next->time;
+		else if (chunk_ends(count, first, last, cutter->next->time))
+			return count;
+		last = cutter->next[cutter->left - 1].time;
+		cr_write_bytes(buffer, cutter->next, cutter->left * sizeof(CrSample));
+		*samples = (const CrSample *) buffer->data;
+		count += cutter->left;
+		cutter->left = 0;
+	}
+}
+
+/* Chunks that follow one another, to be rewritten with some new samples. */
+typedef struct Stretch
+{
+	List *chunks;
+	CrTime first_time;
+	CrTime last_time;
+	int64 samples;
+} Stretch;
+
+static void
+take_in(Stretch *stretch, Chunk *chunk)
+{
+	stretch->chunks = lappend(stretch->chunks, chunk);
+	stretch->first_time = Min(stretch->first_time, chunk->first_time);
+	stretch->last_time = Max(stretch->last_time, chunk->last_time);
+	stretch->samples += chunk->samples;
+}
+
+static bool
+join(Stretch *stretch, Chunk *chunk)
+{
+	if (chunk == NULL ||
+		chunk_limit(chunk->first_time) != chunk_limit(stretch->first_time) ||
+		stretch->samples + chunk->samples > CHUNK_FULL ||
+		chunk->samples > Max(SHORT_CHUNK, 2 * stretch->samples))
+		return false;
+	take_in(stretch, chunk);
+	return true;
+}
+
+static void
+rewrite(Chunks *chunks, int64 series, const Stretch *stretch,
+		const CrSample *samples, size_t count)
+{
+	CrCursor *cursor = cr_cursor_create(chunks->kind);
+	CrBuffer buffer = {0};
+	Cutter cutter = {.cursor = cursor, .samples = &buffer};
+	ListCell *cell;
+
+	cr_cursor_reset(cursor, CR_TIME_MIN, CR_TIME_MAX, false);
+	cr_cursor_add_samples(cursor, samples, count);
+	foreach (cell, stretch->chunks)
+	{
+		/* Its TOAST stays readable until we commit. */
+		if (!chunk_delete(chunks, lfirst(cell)))
+			elog(ERROR, "a chunk was deleted concurrently");
+		chunk_feed(lfirst(cell), cursor);
+	}
+	while ((count = cutter_next(&cutter, &samples)) > 0)
+		chunk_insert(chunks, series, samples, count);
+	cr_cursor_free(cursor);
+	cr_free(buffer.data);
+}
+
+bool
+compact_into_chunks(Chunks *chunks, int64 series, const CrSample *samples,
+					size_t count, bool force)
+{
+	Stretch stretch = {NIL, samples[0].time, samples[count - 1].time,
+					   (int64) count};
+	List *overlapped;
+	ListCell *cell;
+
+	if (!force && count < WORTH_A_CHUNK)
+		return false;
+	overlapped = chunks_find(chunks, series, stretch.first_time,
+							 stretch.last_time, false);
+	foreach (cell, overlapped)
+		take_in(&stretch, lfirst(cell));
+	if (!force && stretch.samples > (int64) count * (LATE_SHARE + 1))
+		return false;
+
+	while (join(&stretch, chunk_before(chunks, series, stretch.first_time)) ||
+		   join(&stretch, chunk_from(chunks, series, stretch.last_time + 1)))
+		continue;
+
+	if (stretch.chunks == NIL)
+		chunk_insert(chunks, series, samples, count);
+	else
+		rewrite(chunks, series, &stretch, samples, count);
+	return true;
+}

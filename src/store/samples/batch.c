@@ -1,0 +1,349 @@
+/*
+ * batch.c
+ *	  Taking samples in: from keys to series, and on to staging or a layer.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "common/hashfn.h"
+#include "storage/bufmgr.h"
+#include "utils/hsearch.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "store/maintenance/state.h"
+#include "store/samples/runs.h"
+#include "store/samples/sample_locks.h"
+#include "store/samples/samples.h"
+#include "store/samples/staging.h"
+#include "store/series/dictionary.h"
+
+/* Past this, the series that a batch remembers are forgotten all at once. */
+#define KNOWN_MAX_BYTES (128 * 1024 * 1024)
+
+/* A dictionary of up to this many pages is counted whenever that matters. */
+#define ALWAYS_COUNT_PAGES 128
+
+#define NO_GENERATION (-1)
+
+typedef struct Known
+{
+	int64 id;
+
+	/* The dictionary has the series, as long as the ledger says this. */
+	int64 generation;
+
+	/* Its number in the pile, as long as the batch has had this many piles. */
+	int64 piles;
+	uint32 number;
+
+	Slice key;
+	char bytes[FLEXIBLE_ARRAY_MEMBER];
+} Known;
+
+typedef struct KnownSlot
+{
+	Known *known;
+	uint32 hash;
+	char status;
+} KnownSlot;
+
+static inline bool
+same_key(Slice a, Slice b)
+{
+	return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+#define SH_PREFIX known
+#define SH_ELEMENT_TYPE KnownSlot
+#define SH_KEY_TYPE Known *
+#define SH_KEY known
+#define SH_HASH_KEY(table, k) \
+	hash_bytes((const uint8 *) (k)->key.data, (k)->key.size)
+#define SH_EQUAL(table, a, b) same_key((a)->key, (b)->key)
+#define SH_STORE_HASH
+#define SH_GET_HASH(table, slot) (slot)->hash
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+struct Batch
+{
+	Stream stream; /* its numbers only */
+	int64 segment;
+	bool new_segment;
+	Pile *pile; /* each series' tag is its Known */
+	int64 piles;
+	MemoryContext scratch;
+
+	MemoryContext known_memory;
+	known_hash *known;
+	size_t known_bytes;
+	int64 generation; /* the ledger's, when we last looked */
+
+	/* The series in the pile that the dictionary lacks. */
+	HTAB *unwritten_ids; /* NULL if none */
+	int64 unwritten;
+
+	/* For series.limit. */
+	int64 counted; /* series in the dictionary, or -1 */
+	BlockNumber counted_pages;
+	bool counted_now; /* since the last write */
+};
+
+static void
+forget_known(Batch *batch)
+{
+	MemoryContextReset(batch->known_memory);
+	batch->known = known_create(batch->known_memory, 16, NULL);
+	batch->known_bytes = 0;
+}
+
+Batch *
+batch_create(const Stream *stream)
+{
+	Batch *batch = palloc0(sizeof(Batch));
+
+	batch->stream =
+		(Stream){.id = stream->id,
+				 .relid = stream->relid,
+				 .kind = stream->kind,
+				 .settings.series_limit = stream->settings.series_limit};
+	batch->segment = BATCH_BACKFILL;
+	batch->pile = pile_create();
+	batch->piles = 1;
+	batch->scratch = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate batch", ALLOCSET_DEFAULT_SIZES);
+	batch->known_memory = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate series", ALLOCSET_DEFAULT_SIZES);
+	batch->generation = NO_GENERATION;
+	batch->counted = -1;
+	forget_known(batch);
+	return batch;
+}
+
+void
+batch_begin(Batch *batch, int64 segment)
+{
+	Assert(pile_size(batch->pile) == 0);
+	batch->new_segment |= segment != batch->segment;
+	batch->segment = segment;
+}
+
+/*
+ * Make sure that the dictionary has the series.  A transaction that keeps its
+ * snapshot must find them under that too, or it could not read its own samples.
+ */
+static void
+enter_series(Batch *batch, const PileSeries *series, int count)
+{
+	TableScan *latest = NULL;
+	TableScan *own = NULL;
+
+	for (int i = 0; i < count; i++)
+	{
+		Known *known = series[i].tag;
+
+		if (known->generation == batch->generation)
+			continue;
+		if (latest == NULL)
+		{
+			latest = dictionary_open(&batch->stream, RowExclusiveLock, NULL);
+			if (IsolationUsesXactSnapshot())
+				own = dictionary_open(&batch->stream, AccessShareLock,
+									  GetTransactionSnapshot());
+		}
+		if (!dictionary_seek(latest, known->id) ||
+			(own && !dictionary_seek(own, known->id)))
+			dictionary_insert(latest->table, known->id, known->key);
+		known->generation = batch->generation;
+	}
+	if (own)
+		storage_finish(own);
+	if (latest)
+		storage_finish(latest);
+}
+
+static void
+write_out(Batch *batch)
+{
+	const Stream *stream = &batch->stream;
+	MemoryContext caller = MemoryContextSwitchTo(batch->scratch);
+	PileSeries *series;
+	int64 generation;
+	int count;
+
+	series = pile_sort(batch->pile, &count);
+
+	/* From here to the commit, no series can be forgotten. */
+	sample_lock(stream->relid, LOCK_SERIES, ShareLock, true);
+	generation = ledger_read(stream, NULL).generation;
+	if (batch->counted >= 0)
+		batch->counted = generation == batch->generation
+							 ? batch->counted + batch->unwritten
+							 : -1;
+	batch->generation = generation;
+
+	PushActiveSnapshot(GetLatestSnapshot());
+	enter_series(batch, series, count);
+	if (batch->segment == BATCH_BACKFILL)
+		layer_write(stream, series, count);
+	else
+		staging_write(stream, batch->segment, batch->new_segment, series,
+					  count);
+	PopActiveSnapshot();
+
+	batch->new_segment = false;
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(batch->scratch);
+}
+
+/*
+ * Whether one more series stays within the limit.  Far below it, the table's
+ * size tells.  Near it, we count, and a big dictionary again only when it has
+ * grown by a share.  So writers that work at once can pass the limit a little.
+ */
+static bool
+has_room(Batch *batch, TableScan *dictionary)
+{
+	int64 limit = batch->stream.settings.series_limit;
+
+	if (!batch->counted_now)
+	{
+		BlockNumber pages =
+			RelationGetNumberOfBlocks(dictionary->table->relation);
+		int64 generation;
+
+		if (dictionary_bound(dictionary->table) + batch->unwritten < limit)
+			return true;
+		generation = ledger_read(&batch->stream, NULL).generation;
+		if (batch->counted < 0 || generation != batch->generation ||
+			pages <= ALWAYS_COUNT_PAGES ||
+			pages > batch->counted_pages + batch->counted_pages / 64)
+		{
+			batch->counted = dictionary_count(dictionary);
+			batch->counted_pages = pages;
+			batch->generation = generation;
+		}
+		batch->counted_now = true;
+	}
+	return batch->counted + batch->unwritten < limit;
+}
+
+/* Return false if the pile has a new series with that id already. */
+static bool
+note_unwritten(Batch *batch, int64 id)
+{
+	bool found;
+
+	if (batch->unwritten_ids == NULL)
+	{
+		HASHCTL control = {.keysize = sizeof(int64),
+						   .entrysize = sizeof(int64),
+						   .hcxt = batch->known_memory};
+
+		batch->unwritten_ids =
+			hash_create("counter_rate new series", 16, &control,
+						HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	}
+	hash_search(batch->unwritten_ids, &id, HASH_ENTER, &found);
+	batch->unwritten += !found;
+	return !found;
+}
+
+static const char *const collision =
+	"the series has the same id as another; change one of its labels";
+
+/* Fill in the id and generation of a key that is new to the batch. */
+static const char *
+look_up(Batch *batch, Known *known)
+{
+	const char *problem = NULL;
+	TableScan *dictionary;
+
+	if (batch->generation == NO_GENERATION)
+		batch->generation = ledger_read(&batch->stream, NULL).generation;
+	known->id = series_key_id(known->key);
+	known->generation = NO_GENERATION;
+
+	dictionary = dictionary_open(&batch->stream, AccessShareLock, NULL);
+	if (dictionary_seek(dictionary, known->id))
+	{
+		if (!same_key(dictionary_key(dictionary), known->key))
+			problem = collision;
+		else if (!IsolationUsesXactSnapshot())
+			known->generation = batch->generation;
+	}
+	else if (!has_room(batch, dictionary))
+		problem = "the stream has as many series as series.limit allows";
+	else if (!note_unwritten(batch, known->id))
+		problem = collision;
+	storage_finish(dictionary);
+	return problem;
+}
+
+static pg_noinline const char *
+learn(Batch *batch, Slice key, Known **result)
+{
+	Known probe = {.key = key};
+	size_t size = sizeof(Known) + key.size;
+	MemoryContext caller;
+	const char *problem;
+	Known *known;
+	bool found;
+
+	if (batch->known_bytes > KNOWN_MAX_BYTES)
+	{
+		batch_end(batch);
+		forget_known(batch);
+	}
+
+	caller = MemoryContextSwitchTo(batch->scratch);
+	problem = look_up(batch, &probe);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(batch->scratch);
+	if (problem)
+		return problem;
+
+	known = MemoryContextAlloc(batch->known_memory, size);
+	*known = probe;
+	known->key.data = memcpy(known->bytes, key.data, key.size);
+	known_insert(batch->known, known, &found);
+	batch->known_bytes += GetMemoryChunkSpace(known) + 2 * sizeof(KnownSlot);
+	*result = known;
+	return NULL;
+}
+
+const char *
+batch_add(Batch *batch, Slice key, CrSample sample)
+{
+	KnownSlot *slot = known_lookup(batch->known, &(Known){.key = key});
+	Known *known = slot ? slot->known : NULL;
+	const char *problem;
+
+	if (known == NULL && (problem = learn(batch, key, &known)) != NULL)
+		return problem;
+	if (known->piles != batch->piles)
+	{
+		known->piles = batch->piles;
+		known->number = pile_new_series(batch->pile, known->id, known);
+	}
+	pile_add(batch->pile, known->number, &sample, 1);
+	if (pile_size(batch->pile) >= PILE_FULL)
+		batch_end(batch);
+	return NULL;
+}
+
+void
+batch_end(Batch *batch)
+{
+	if (pile_size(batch->pile) > 0)
+		write_out(batch);
+	pile_clear(batch->pile);
+	batch->piles++;
+	hash_destroy(batch->unwritten_ids);
+	batch->unwritten_ids = NULL;
+	batch->unwritten = 0;
+	batch->counted_now = false;
+}

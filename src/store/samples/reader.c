@@ -1,0 +1,298 @@
+/*
+ * reader.c
+ *	  Reading a stream's samples, staged and sealed, in one snapshot.
+ *
+ * Samples move from staging to a layer to a chunk, each time by a delete and an
+ * insert in one transaction.  So any snapshot has each in just one place, and a
+ * reader needs no lock.
+ */
+#include "postgres.h"
+
+#include "storage/bufmgr.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "store/maintenance/state.h"
+#include "store/samples/chunks.h"
+#include "store/samples/reader.h"
+#include "store/samples/runs.h"
+#include "store/samples/staging.h"
+#include "store/series/dictionary.h"
+
+/* Typical densities, for estimates. */
+#define SERIES_PER_PAGE 90
+#define STAGED_SAMPLES_PER_PAGE 800
+
+typedef enum Tier
+{
+	TIER_STAGING,
+	TIER_LAYERS,
+	TIERS
+} Tier;
+
+/* Where one piece is.  Its bytes are fetched when its series is opened. */
+typedef struct Place
+{
+	int64 next; /* of the same series, or -1 */
+	ItemPointerData row;
+	uint16 index : 15;
+	uint16 tier : 1;
+} Place;
+
+typedef struct OpenSeries
+{
+	CrCursor *cursor;
+	MemoryContext memory;
+} OpenSeries;
+
+struct Reader
+{
+	MemoryContext memory;
+	CrKind kind;
+	CrTime since;
+	CrTime until;
+	bool neighbours;
+
+	Chunks *chunks;
+	TableScan *packs[TIERS];
+	PackQuery query;
+	Tier searching;
+	CrBuffer places;   /* of Place, in the order found */
+	int64 *last_place; /* for each series in the query, or -1 */
+
+	List *open;			 /* of OpenSeries */
+	List *spare;		 /* of OpenSeries, to be used again */
+	CrCursorStats stats; /* of cursors that were released */
+};
+
+static void
+note_pieces(void *arg, TableScan *scan, Pack *pack)
+{
+	Reader *reader = arg;
+	int wanted;
+
+	for (int i = 0; (wanted = pack_query_match(&reader->query, pack, &i)) >= 0;
+		 i++)
+	{
+		Place place = {reader->last_place[wanted], scan->tid, i,
+					   reader->searching};
+
+		reader->last_place[wanted] = reader->places.size / sizeof(Place);
+		cr_write_bytes(&reader->places, &place, sizeof(place));
+	}
+}
+
+static void
+find_pieces(Reader *reader, const Stream *stream, Snapshot snapshot)
+{
+	static const TableDef *const tables[TIERS] = {&staging_table, &packs_table};
+
+	for (Tier tier = 0; tier < TIERS; tier++)
+	{
+		Table *table = storage_open(tables[tier], stream->id, AccessShareLock);
+		TableScan *scan = storage_scan(table, NULL, snapshot, NULL, 0);
+
+		reader->packs[tier] = scan;
+		reader->searching = tier;
+		if (reader->query.id_count == 0)
+			continue;
+		if (tier == TIER_STAGING)
+			pack_query_run(&reader->query, table, scan->snapshot);
+		else
+			layers_query(stream, table, scan->snapshot, &reader->query);
+	}
+}
+
+Reader *
+reader_begin(const Stream *stream, Snapshot snapshot, List *series,
+			 CrTime since, CrTime until, bool neighbours)
+{
+	MemoryContext memory = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate reader", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+	Reader *reader = palloc(sizeof(Reader));
+	int count = list_length(series);
+	int64 *ids = palloc(count * sizeof(int64));
+
+	*reader = (Reader){.memory = memory,
+					   .kind = stream->kind,
+					   .since = since,
+					   .until = until,
+					   .neighbours = neighbours,
+					   .last_place = palloc(count * sizeof(int64))};
+	for (int i = 0; i < count; i++)
+	{
+		ids[i] = ((Series *) list_nth(series, i))->id;
+		reader->last_place[i] = -1;
+	}
+
+	/* A neighbour may be any time away. */
+	reader->query = (PackQuery){.ids = ids,
+								.id_count = series_ids_sort(ids, count),
+								.since = neighbours ? CR_TIME_MIN : since,
+								.until = neighbours ? CR_TIME_MAX : until,
+								.visit = note_pieces,
+								.arg = reader};
+	reader->chunks = chunks_open(stream, AccessShareLock, snapshot);
+	find_pieces(reader, stream, reader->chunks->snapshot);
+	MemoryContextSwitchTo(caller);
+	return reader;
+}
+
+static Piece
+fetch_piece(Reader *reader, Place place)
+{
+	TableScan *scan = reader->packs[place.tier];
+	Piece piece;
+	Pack pack;
+
+	if (!storage_fetch(scan, &place.row))
+		elog(ERROR, "a pack has vanished from its snapshot");
+	pack = pack_from_row(scan);
+	pack_open(&pack);
+	piece = pack_piece(&pack, place.index);
+	piece_keep(&piece);
+	return piece;
+}
+
+static void
+feed_pieces(Reader *reader, int64 series_id, CrCursor *cursor)
+{
+	const Place *places = (const Place *) reader->places.data;
+	int wanted = pack_query_search(&reader->query, series_id);
+	Piece *pieces;
+	int count = 0;
+	int left;
+
+	if (wanted == reader->query.id_count ||
+		reader->query.ids[wanted] != series_id)
+		elog(ERROR, "series " INT64_FORMAT " is not one of the reader's",
+			 series_id);
+	for (int64 at = reader->last_place[wanted]; at >= 0; at = places[at].next)
+		count++;
+	if (count == 0)
+		return;
+
+	/* The order in which they were found is mostly that of time. */
+	pieces = cr_alloc(count * sizeof(Piece));
+	left = count;
+	for (int64 at = reader->last_place[wanted]; at >= 0; at = places[at].next)
+		pieces[--left] = fetch_piece(reader, places[at]);
+	pieces_feed(pieces, count, reader->kind, cursor);
+}
+
+CrCursor *
+reader_open(Reader *reader, int64 series_id)
+{
+	MemoryContext caller = MemoryContextSwitchTo(reader->memory);
+	OpenSeries *open;
+	List *chunks;
+	ListCell *cell;
+
+	if (reader->spare == NIL)
+	{
+		open = palloc(sizeof(OpenSeries));
+		open->memory = AllocSetContextCreate(
+			reader->memory, "counter_rate cursor", ALLOCSET_DEFAULT_SIZES);
+	}
+	else
+	{
+		open = llast(reader->spare);
+		reader->spare = list_delete_last(reader->spare);
+	}
+	reader->open = lappend(reader->open, open);
+
+	MemoryContextSwitchTo(open->memory);
+	open->cursor = cr_cursor_create(reader->kind);
+	cr_cursor_reset(open->cursor, reader->since, reader->until,
+					reader->neighbours);
+	chunks = chunks_find(reader->chunks, series_id, reader->since,
+						 reader->until, reader->neighbours);
+	foreach (cell, chunks)
+		chunk_feed(lfirst(cell), open->cursor);
+	feed_pieces(reader, series_id, open->cursor);
+	MemoryContextSwitchTo(caller);
+	return open->cursor;
+}
+
+static void
+add_stats(CrCursorStats *sum, const CrCursor *cursor)
+{
+	CrCursorStats stats = cr_cursor_stats(cursor);
+
+	sum->skipped += stats.skipped;
+	sum->summarised += stats.summarised;
+	sum->decoded += stats.decoded;
+}
+
+void
+reader_release(Reader *reader, CrCursor *cursor)
+{
+	MemoryContext caller = MemoryContextSwitchTo(reader->memory);
+	int at = list_length(reader->open) - 1;
+	OpenSeries *open;
+
+	while ((open = list_nth(reader->open, at))->cursor != cursor)
+		at--;
+	add_stats(&reader->stats, cursor);
+	cr_cursor_free(cursor);
+	MemoryContextReset(open->memory);
+	lfirst(list_nth_cell(reader->open, at)) = llast(reader->open);
+	reader->open = list_delete_last(reader->open);
+	reader->spare = lappend(reader->spare, open);
+	MemoryContextSwitchTo(caller);
+}
+
+CrCursorStats
+reader_stats(const Reader *reader)
+{
+	CrCursorStats stats = reader->stats;
+	ListCell *cell;
+
+	foreach (cell, reader->open)
+		add_stats(&stats, ((OpenSeries *) lfirst(cell))->cursor);
+	return stats;
+}
+
+void
+reader_end(Reader *reader)
+{
+	for (Tier tier = 0; tier < TIERS; tier++)
+		storage_finish(reader->packs[tier]);
+	chunks_close(reader->chunks);
+	MemoryContextDelete(reader->memory);
+}
+
+static double
+pages_of(const TableDef *def, const Stream *stream, double *rows_per_page)
+{
+	Table *table = storage_open(def, stream->id, AccessShareLock);
+	Form_pg_class class = table->relation->rd_rel;
+	double pages = RelationGetNumberOfBlocks(table->relation);
+
+	if (rows_per_page && class->relpages > 0 && class->reltuples > 0)
+		*rows_per_page = class->reltuples / (double) class->relpages;
+	storage_close(table);
+	return pages;
+}
+
+void
+samples_estimate(const Stream *stream, double *series, double *samples)
+{
+	Snapshot snapshot = ActiveSnapshotSet() ? GetActiveSnapshot() : NULL;
+	double series_per_page = SERIES_PER_PAGE;
+	double pages = pages_of(&dictionary_table, stream, &series_per_page);
+	double staged =
+		pages_of(&staging_table, stream, NULL) * STAGED_SAMPLES_PER_PAGE;
+	int count;
+	Layer *layers = layers_read(stream, snapshot, &count);
+
+	*series = pages * series_per_page;
+	*samples = (double) ledger_read(stream, snapshot).samples +
+			   Min(staged, (double) stream->settings.segment_rows *
+							   stream->settings.consumers);
+	for (int i = 0; i < count; i++)
+		*samples += (double) layers[i].samples;
+	pfree(layers);
+}

@@ -1,0 +1,28 @@
+/*
+ * staging.h
+ *	  The table of samples whose segments are not yet sealed.
+ *
+ * It has no index and no TOAST, so that vacuum leaves nothing behind.  Readers
+ * take all of its rows, whatever the state of their segments.
+ */
+#ifndef STORE_SAMPLES_STAGING_H
+#define STORE_SAMPLES_STAGING_H
+
+#include "store/catalog/stream.h"
+#include "store/samples/sample_buffer.h"
+#include "store/table/table.h"
+
+extern const TableDef staging_table;
+
+/* Stage the result of pile_sort; "first" if the segment may be a new one. */
+extern void staging_write(const Stream *stream, int64 segment, bool first,
+						  const PileSeries *series, int count);
+
+/*
+ * Each commit leaves a row that every query has to look at, however few samples
+ * it has.  If there are many such crumbs, set a segment that has some.  Upkeep
+ * seals its rows so far, which changes nothing but where they are.
+ */
+extern bool staging_has_crumbs(const Stream *stream, int64 *segment);
+
+#endif

@@ -1,0 +1,318 @@
+/*
+ * table_ddl.c
+ *	  Making, dropping, measuring and vacuuming a stream's tables.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_namespace.h"
+#include "commands/vacuum.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
+
+#include "store/table/table.h"
+#include "store/table/table_name.h"
+
+/* How often, and how many microseconds apart, to look for an idle moment. */
+#define IDLE_TRIES 10
+#define IDLE_PAUSE 3000
+
+/* An empty table that takes no more than this is not worth new files. */
+#define EMPTY_TABLE_BYTES (8 * BLCKSZ)
+
+static Oid
+storage_owner(void)
+{
+	return GetSysCacheOid1(NAMESPACEOID, Anum_pg_namespace_nspowner,
+						   ObjectIdGetDatum(storage_namespace()));
+}
+
+static void
+run(const char *statements)
+{
+	if (SPI_execute(statements, false, 0) < 0)
+		elog(ERROR, "could not run \"%s\"", statements);
+}
+
+/* Take back what ALTER DEFAULT PRIVILEGES has given to others. */
+static void
+revoke_grants(const char *name, Oid owner)
+{
+	HeapTuple row = SearchSysCache2(RELNAMENSP, CStringGetDatum(name),
+									ObjectIdGetDatum(storage_namespace()));
+	Oid *roles = NULL;
+	int count = 0;
+	bool no_grants;
+	Datum grants;
+
+	if (!HeapTupleIsValid(row))
+		elog(ERROR, "cache lookup failed for table \"%s\"", name);
+	grants = SysCacheGetAttr(RELNAMENSP, row, Anum_pg_class_relacl, &no_grants);
+	if (!no_grants)
+		count = aclmembers(DatumGetAclP(grants), &roles);
+	ReleaseSysCache(row);
+
+	if (!no_grants)
+		run(psprintf("REVOKE ALL ON %s FROM PUBLIC", name));
+	for (int i = 0; i < count; i++)
+		if (roles[i] != owner)
+			run(psprintf("REVOKE ALL ON %s FROM %s", name,
+						 quote_identifier(GetUserNameFromId(roles[i], false))));
+}
+
+static void
+pin_setting(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+					  true, 0, false);
+}
+
+/* What to restore after DDL.  On an error, the abort does that. */
+typedef struct Caller
+{
+	Oid user;
+	int security_context;
+	int settings;
+} Caller;
+
+static Caller
+begin_ddl(void)
+{
+	Caller caller;
+
+	GetUserIdAndSecContext(&caller.user, &caller.security_context);
+	SetUserIdAndSecContext(storage_owner(), caller.security_context |
+												SECURITY_LOCAL_USERID_CHANGE |
+												SECURITY_RESTRICTED_OPERATION);
+	caller.settings = NewGUCNestLevel();
+	pin_setting("search_path", STORAGE_SCHEMA ", pg_temp");
+	pin_setting("default_tablespace", "");
+	pin_setting("default_table_access_method", "heap");
+	SPI_connect();
+	return caller;
+}
+
+static void
+end_ddl(Caller caller)
+{
+	SPI_finish();
+	AtEOXact_GUC(false, caller.settings);
+	SetUserIdAndSecContext(caller.user, caller.security_context);
+}
+
+void
+storage_create(const TableDef *def, int32 stream_id)
+{
+	NameData name = storage_table_name(def->name, stream_id);
+	Caller caller = begin_ddl();
+
+	run(psprintf(def->ddl, NameStr(name)));
+	revoke_grants(NameStr(name), GetUserId());
+	end_ddl(caller);
+}
+
+/* The OIDs of a stream's tables. */
+static List *
+list_tables(int32 stream_id)
+{
+	NameData low = storage_table_name("", stream_id);
+	NameData high = storage_table_name("~", stream_id);
+	Oid schema = storage_namespace();
+	Relation catalog = table_open(RelationRelationId, AccessShareLock);
+	List *tables = NIL;
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple row;
+
+	ScanKeyInit(&keys[0], Anum_pg_class_relname, BTGreaterStrategyNumber,
+				F_NAMEGT, NameGetDatum(&low));
+	ScanKeyInit(&keys[1], Anum_pg_class_relname, BTLessStrategyNumber, F_NAMELT,
+				NameGetDatum(&high));
+	scan =
+		systable_beginscan(catalog, ClassNameNspIndexId, true, NULL, 2, keys);
+	while (HeapTupleIsValid(row = systable_getnext(scan)))
+	{
+		Form_pg_class class = (Form_pg_class) GETSTRUCT(row);
+
+		if (class->relnamespace == schema && class->relkind == RELKIND_RELATION)
+			tables = lappend_oid(tables, class->oid);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return tables;
+}
+
+void
+storage_drop(int32 stream_id)
+{
+	ObjectAddresses *objects = new_object_addresses();
+	List *tables = list_tables(stream_id);
+	ListCell *cell;
+
+	foreach (cell, tables)
+	{
+		ObjectAddress table;
+
+		ObjectAddressSet(table, RelationRelationId, lfirst_oid(cell));
+		add_exact_object_address(&table, objects);
+	}
+	performMultipleDeletions(objects, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+	free_object_addresses(objects);
+}
+
+static int64
+total_size(Oid relid)
+{
+	return DatumGetInt64(
+		DirectFunctionCall1(pg_total_relation_size, ObjectIdGetDatum(relid)));
+}
+
+int64
+storage_size(int32 stream_id)
+{
+	List *tables = list_tables(stream_id);
+	int64 size = 0;
+	ListCell *cell;
+
+	foreach (cell, tables)
+		size += total_size(lfirst_oid(cell));
+	return size;
+}
+
+/*
+ * Vacuum would try for five seconds to get the lock that shrinking needs, so
+ * look first whether it is to be had.
+ */
+static bool
+is_idle(Oid relid)
+{
+	LOCKTAG tag;
+	int holders;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
+	for (int tries = 1;; tries++)
+	{
+		pfree(GetLockConflicts(&tag, AccessExclusiveLock, &holders));
+		if (holders == 0 || tries == IDLE_TRIES)
+			return holders == 0;
+		pg_usleep(IDLE_PAUSE);
+		CHECK_FOR_INTERRUPTS();
+	}
+}
+
+static bool
+vacuum_table(Oid relid, bool shrink)
+{
+	VacuumParams params = {.options = VACOPT_VACUUM,
+						   .freeze_min_age = -1,
+						   .freeze_table_age = -1,
+						   .multixact_freeze_min_age = -1,
+						   .multixact_freeze_table_age = -1,
+						   .log_min_duration = -1,
+						   .index_cleanup = VACOPTVALUE_ENABLED,
+						   .truncate = VACOPTVALUE_DISABLED,
+						   .nworkers = -1};
+	Relation relation;
+	bool in_use;
+	Oid toast;
+
+	if (!OidIsValid(relid))
+		return true;
+	if (!ConditionalLockRelationOid(relid, ShareUpdateExclusiveLock))
+		return false;
+	relation = try_table_open(relid, NoLock);
+	if (relation == NULL)
+		return true;
+	in_use = shrink && !is_idle(relid);
+	if (shrink && !in_use)
+		params.truncate = VACOPTVALUE_ENABLED;
+	toast = relation->rd_rel->reltoastrelid;
+	table_relation_vacuum(relation, &params, GetAccessStrategy(BAS_VACUUM));
+	table_close(relation, NoLock);
+	return vacuum_table(toast, shrink) && !in_use;
+}
+
+bool
+storage_vacuum(const TableDef *def, int32 stream_id, bool shrink)
+{
+	NameData name = storage_table_name(def->name, stream_id);
+	Oid relid = get_relname_relid(NameStr(name), storage_namespace());
+	bool done;
+
+	PushActiveSnapshot(GetTransactionSnapshot());
+	done = vacuum_table(relid, shrink);
+	PopActiveSnapshot();
+	return done;
+}
+
+void
+storage_vacuum_all(int32 stream_id, bool shrink)
+{
+	List *tables = list_tables(stream_id);
+	ListCell *cell;
+
+	PushActiveSnapshot(GetTransactionSnapshot());
+	foreach (cell, tables)
+		vacuum_table(lfirst_oid(cell), shrink);
+	PopActiveSnapshot();
+}
+
+/* Whether a table has no pages, but its indexes have many. */
+static bool
+is_hollow(Relation table)
+{
+	return RelationGetNumberOfBlocks(table) == 0 &&
+		   total_size(RelationGetRelid(table)) > EMPTY_TABLE_BYTES;
+}
+
+/* With no row in it, TRUNCATE takes nothing from any snapshot. */
+static void
+renew_if_hollow(Oid relid)
+{
+	Relation table = table_open(relid, AccessShareLock);
+	Oid toast = table->rd_rel->reltoastrelid;
+	NameData name = table->rd_rel->relname;
+	bool renew = is_hollow(table) &&
+				 (!OidIsValid(toast) || ConditionalLockRelationOid(
+											toast, ShareUpdateExclusiveLock)) &&
+				 is_idle(relid) &&
+				 ConditionalLockRelationOid(relid, AccessExclusiveLock) &&
+				 is_hollow(table);
+
+	table_close(table, AccessShareLock);
+	if (renew)
+	{
+		Caller caller = begin_ddl();
+
+		run(psprintf("TRUNCATE ONLY %s", quote_identifier(NameStr(name))));
+		end_ddl(caller);
+	}
+}
+
+void
+storage_renew_empty(int32 stream_id)
+{
+	List *tables = list_tables(stream_id);
+	ListCell *cell;
+
+	PushActiveSnapshot(GetTransactionSnapshot());
+	foreach (cell, tables)
+		renew_if_hollow(lfirst_oid(cell));
+	PopActiveSnapshot();
+}

@@ -1,0 +1,30 @@
+/*
+ * table_name.h
+ *	  Where a table is found; shared by table.c and table_ddl.c.
+ */
+#ifndef STORE_TABLE_TABLE_NAME_H
+#define STORE_TABLE_TABLE_NAME_H
+
+#include "catalog/namespace.h"
+
+#include "store/table/table.h"
+
+static inline Oid
+storage_namespace(void)
+{
+	return get_namespace_oid(STORAGE_SCHEMA, false);
+}
+
+static inline NameData
+storage_table_name(const char *role, int32 stream_id)
+{
+	NameData name = {0};
+
+	if (stream_id == STORAGE_SHARED)
+		strlcpy(NameStr(name), role, NAMEDATALEN);
+	else
+		snprintf(NameStr(name), NAMEDATALEN, "s%d_%s", stream_id, role);
+	return name;
+}
+
+#endif
