@@ -80,7 +80,7 @@ SELECT pg_temp.blocks_written('SELECT counter_agg(pg_temp.at(n), n * 1500 + n * 
 -- With ORDER BY ts no samples are kept.  The function runs while the state lives.
 CREATE FUNCTION pg_temp.keeps_samples(increase float8) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN total_bytes > 100000 FROM pg_backend_memory_contexts WHERE name = 'counter_rate spool';
+    RETURN total_bytes > 100000 FROM pg_backend_memory_contexts WHERE name = 'counter_rate spill pool';
 END
 $$;
 SELECT pg_temp.keeps_samples(counter_increase(ts, n)) FROM orders, pg_temp.at(n) ts;

@@ -82,7 +82,7 @@ counter_rate_retry_rejects(PG_FUNCTION_ARGS)
 	stream = stream_open_owned(PG_GETARG_OID(0), ShareUpdateExclusiveLock);
 	parser = parser_create(stream);
 	batch = batch_create(stream);
-	lock_shut_gate(stream->relid);
+	lock_ingest_exclusive(stream->relid);
 
 	consumers = list_length(progress_list(stream->id, NULL));
 	for (int consumer = 0; consumer < consumers; consumer++)

@@ -75,7 +75,7 @@ typedef struct Rates
 	int64 per;
 	Reader *reader;
 	CrGrid *grid;
-	Tally *tally;
+	BucketSums *sums;
 
 	/* What the grid has told of the bucket that it is working out. */
 	Covered *covered;
@@ -130,7 +130,7 @@ add_bucket(Rates *rates, const CrBucket *bucket, Pass pass)
 	}
 	if (pass != PASS_FIGURES || rates->covered_count == 0)
 	{
-		tally_add(rates->tally, &share);
+		bucket_sums_add(rates->sums, &share);
 		return;
 	}
 
@@ -139,7 +139,7 @@ add_bucket(Rates *rates, const CrBucket *bucket, Pass pass)
 	{
 		share.from = rates->covered[i].from;
 		share.to = rates->covered[i].to;
-		tally_add(rates->tally, &share);
+		bucket_sums_add(rates->sums, &share);
 		share = (Share){bucket->start};
 	}
 }
@@ -181,7 +181,7 @@ is_nullified(Rates *rates, const Series *series)
 }
 
 /*
- * Add a series to the tally, and return whether it has any sample at all.  The
+ * Add a series to the sums, and return whether it has any sample at all.  The
  * verdict comes last, so a suspect series, which is rare, is read twice.
  */
 static bool
@@ -268,7 +268,7 @@ put_group(Rates *rates, const LabelGroup *group)
 
 	if (spec->skip_empty)
 		next = bucket_start(rates, spec->since);
-	while (tally_next(rates->tally, &total, &covered))
+	while (bucket_sums_next(rates->sums, &total, &covered))
 	{
 		put_empty_rows(rates, group, next, total.bucket);
 		put_row(rates, group, &total, covered);
@@ -365,7 +365,7 @@ counter_rate_rates(PG_FUNCTION_ARGS)
 	rates.reader =
 		reader_begin(stream, GetActiveSnapshot(), series, since, until, true);
 	rates.grid = cr_grid_create();
-	rates.tally = tally_create();
+	rates.sums = bucket_sums_create();
 	rates.covered_capacity = 16;
 	rates.covered = palloc(rates.covered_capacity * sizeof(Covered));
 	rates.row_context = AllocSetContextCreate(

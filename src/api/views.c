@@ -257,7 +257,7 @@ state_name(bool paused, JobHealth health, bool waiting)
 static void
 put_status(Rows *rows, const Stream *stream)
 {
-	bool paused = run_read(stream->id, GetActiveSnapshot()).paused;
+	bool paused = stream_state_read(stream->id, GetActiveSnapshot()).paused;
 	Job job = paused ? (Job){.health = JOB_WELL} : worst_consumer(stream);
 	Progress total;
 	const char *wait_reason = total_progress(stream, paused, &total);

@@ -30,7 +30,7 @@ typedef struct Deletion
 {
 	CmdType operation; /* first, as in every ri_FdwState of ours */
 	Columns *columns;
-	Eraser *eraser;
+	SampleDelete *deletion;
 
 	/* Where the plan's rows have the identity, and the row to return. */
 	AttrNumber junk[COLUMN_LABEL];
@@ -101,7 +101,7 @@ delete_begin(ModifyTableState *node, ResultRelInfo *target, List *private)
 	deletion->operation = CMD_DELETE;
 	deletion->columns = columns_open(RelationGetRelid(target->ri_RelationDesc),
 									 RowExclusiveLock);
-	deletion->eraser = eraser_begin(deletion->columns->stream);
+	deletion->deletion = sample_delete_begin(deletion->columns->stream);
 	for (size_t i = 0; i < lengthof(identity); i++)
 	{
 		char *name = junk_name(deletion->columns, identity[i]);
@@ -156,7 +156,8 @@ delete_row(EState *estate, ResultRelInfo *target, TupleTableSlot *slot,
 		hash_search(deletion->seen, &victim, HASH_ENTER, &repeated);
 	if (!repeated)
 	{
-		eraser_add(deletion->eraser, victim.series_id, &victim.sample, 1);
+		sample_delete_add(deletion->deletion, victim.series_id, &victim.sample,
+						  1);
 		if (AttributeNumberIsValid(deletion->whole_row))
 			ExecStoreHeapTupleDatum(junk_value(row, deletion->whole_row), slot);
 	}
@@ -177,7 +178,7 @@ delete_finish(ResultRelInfo *target)
 {
 	Deletion *deletion = target->ri_FdwState;
 
-	eraser_end(deletion->eraser);
+	sample_delete_end(deletion->deletion);
 }
 
 bool
@@ -203,7 +204,7 @@ delete_direct(ForeignScanState *node)
 	Selection *selection = node->fdw_state;
 	TupleTableSlot *none = ExecClearTuple(node->ss.ss_ScanTupleSlot);
 	MemoryContext caller;
-	Eraser *eraser;
+	SampleDelete *deletion;
 	uint64 count = 0;
 	ListCell *cell;
 
@@ -214,7 +215,7 @@ delete_direct(ForeignScanState *node)
 		return none;
 
 	caller = MemoryContextSwitchTo(selection->context);
-	eraser = eraser_begin(selection->columns->stream);
+	deletion = sample_delete_begin(selection->columns->stream);
 	foreach (cell, selection->series)
 	{
 		Series *series = lfirst(cell);
@@ -224,13 +225,13 @@ delete_direct(ForeignScanState *node)
 		CHECK_FOR_INTERRUPTS();
 		while ((block = cr_cursor_next(cursor)) != NULL)
 		{
-			eraser_add(eraser, series->id, cr_cursor_samples(cursor),
-					   block->count);
+			sample_delete_add(deletion, series->id, cr_cursor_samples(cursor),
+							  block->count);
 			count += block->count;
 		}
 		reader_release(selection->reader, cursor);
 	}
-	eraser_end(eraser);
+	sample_delete_end(deletion);
 	MemoryContextSwitchTo(caller);
 
 	node->ss.ps.state->es_processed += count;

@@ -76,7 +76,7 @@ typedef struct GroupScan
 	int family;		/* the first member of the current family */
 	int next;		/* the first member that has not been opened */
 	int family_end; /* the first member of the next family */
-	Merge *merge;
+	SeriesMerge *merge;
 	bool gave_row;
 	bool has_arguments;
 	Calendar *calendar; /* NULL if there is no bucket, or it is NULL */
@@ -283,7 +283,7 @@ group_scan_stop(ForeignScanState *node)
 	GroupScan *scan = node->fdw_state;
 
 	if (scan->merge != NULL)
-		merge_end(scan->merge);
+		series_merge_end(scan->merge);
 	scan->merge = NULL;
 }
 
@@ -296,17 +296,17 @@ peek_family(GroupScan *scan)
 {
 	for (;;)
 	{
-		CrTime time = scan->merge ? merge_peek(scan->merge) : DT_NOEND;
+		CrTime time = scan->merge ? series_merge_peek(scan->merge) : DT_NOEND;
 		int count = scan->family_end - scan->next;
 
 		if (time != DT_NOEND || count == 0)
 			return time;
 		if (scan->merge != NULL)
-			merge_end(scan->merge);
+			series_merge_end(scan->merge);
 		if (!scan->has_bucket && !scan->has_counters)
 			count = 1;
-		scan->merge =
-			merge_begin(scan->selection.reader, scan->ids + scan->next, count);
+		scan->merge = series_merge_begin(scan->selection.reader,
+										 scan->ids + scan->next, count);
 		scan->next += count;
 	}
 }
@@ -399,7 +399,7 @@ reduce_group(GroupScan *scan, Totals *group, CrTime time)
 	}
 	do
 		add_stretch(scan, group,
-					merge_take(scan->merge, limit, scan->has_counters));
+					series_merge_take(scan->merge, limit, scan->has_counters));
 	while (peek_family(scan) < limit);
 }
 

@@ -41,7 +41,7 @@ add_to_chain(CrChain *chain, Datum datum, CrSummary *carried)
 
 /* Raise what the partition's verdict calls for; false means NULL figures. */
 static bool
-judge_partition(WindowObject window)
+validate_partition(WindowObject window)
 {
 	/* The argument may be an expression that allocates, for every row. */
 	MemoryContext scratch = AllocSetContextCreate(
@@ -77,7 +77,7 @@ get_partition(WindowObject window)
 		WinGetPartitionLocalMemory(window, sizeof(Partition));
 
 	if (!partition->judged)
-		partition->nullified = !judge_partition(window);
+		partition->nullified = !validate_partition(window);
 	partition->judged = true;
 	return partition;
 }

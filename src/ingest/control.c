@@ -94,7 +94,7 @@ control_stream_created(const Stream *stream)
 	rejects_create_storage(stream->id);
 	add_consumers(stream);
 	start_store(stream);
-	run_write(stream->id, false);
+	stream_state_write(stream->id, false);
 	tell_consumers(stream, true);
 }
 
@@ -117,12 +117,12 @@ void
 control_stream_altered(const Stream *before, const Stream *after)
 {
 	bool moves = !source_keeps_positions(before, after);
-	Run run;
+	StreamState state;
 
 	/* Wait for publishers first, so that the consumer need not. */
 	if (moves)
 		LockRelationOid(after->relid, ShareLock);
-	lock_shut_gate(after->relid);
+	lock_ingest_exclusive(after->relid);
 	if (moves)
 	{
 		check_inbox_is_empty(after);
@@ -131,16 +131,16 @@ control_stream_altered(const Stream *before, const Stream *after)
 	}
 	add_consumers(after);
 
-	run = run_read(after->id, NULL);
-	tell_consumers(after, !run.paused);
-	if (!run.restored)
+	state = stream_state_read(after->id, NULL);
+	tell_consumers(after, !state.paused);
+	if (!state.restored)
 		tell_builder(after);
 }
 
 void
 control_stream_dropped(int32 stream_id)
 {
-	run_delete(stream_id);
+	stream_state_delete(stream_id);
 	progress_delete(stream_id);
 	segments_delete(stream_id);
 	positions_delete(stream_id);
@@ -176,10 +176,10 @@ counter_rate_pause_stream(PG_FUNCTION_ARGS)
 {
 	Stream *stream = open_to_control(PG_GETARG_OID(0), "pause_stream()");
 
-	lock_shut_gate(stream->relid);
-	if (!run_read(stream->id, NULL).paused)
+	lock_ingest_exclusive(stream->relid);
+	if (!stream_state_read(stream->id, NULL).paused)
 	{
-		run_write(stream->id, true);
+		stream_state_write(stream->id, true);
 		tell_consumers(stream, false);
 	}
 	PG_RETURN_VOID();
@@ -191,10 +191,10 @@ counter_rate_resume_stream(PG_FUNCTION_ARGS)
 	Stream *stream = open_to_control(PG_GETARG_OID(0), "resume_stream()");
 
 	control_require_launcher();
-	lock_shut_gate(stream->relid);
-	if (run_read(stream->id, NULL).restored)
+	lock_ingest_exclusive(stream->relid);
+	if (stream_state_read(stream->id, NULL).restored)
 		forget_waits(stream);
-	run_write(stream->id, false);
+	stream_state_write(stream->id, false);
 	tell_consumers(stream, true);
 	tell_builder(stream);
 	PG_RETURN_VOID();
@@ -228,11 +228,11 @@ counter_rate_seek_stream(PG_FUNCTION_ARGS)
 	target = text_to_cstring(PG_GETARG_TEXT_PP(1));
 	positions =
 		type->resolve(stream, text_trimmed(target, strlen(target)), partition);
-	lock_shut_gate(stream->relid);
+	lock_ingest_exclusive(stream->relid);
 	if (partition < 0)
 		positions_delete(stream->id);
 	positions_write(stream->id, positions);
-	run_write(stream->id, run_read(stream->id, NULL).paused);
+	stream_state_write(stream->id, stream_state_read(stream->id, NULL).paused);
 	tell_consumers(stream, false);
 	PG_RETURN_VOID();
 }

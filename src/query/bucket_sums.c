@@ -19,7 +19,7 @@
 #include "glue/compat.h"
 #include "query/bucket_sums.h"
 
-struct Tally
+struct BucketSums
 {
 	MemoryContext context;
 	Share *shares;
@@ -34,24 +34,24 @@ struct Tally
 
 	bool reading;
 	bool has_ahead;
-	Share ahead; /* the first share that tally_next has not counted */
+	Share ahead; /* the first share that bucket_sums_next has not counted */
 };
 
-Tally *
-tally_create(void)
+BucketSums *
+bucket_sums_create(void)
 {
-	Tally *tally = palloc0(sizeof(Tally));
+	BucketSums *sums = palloc0(sizeof(BucketSums));
 	TupleDesc desc = CreateTemplateTupleDesc(3);
 
-	tally->context = CurrentMemoryContext;
-	tally->capacity = 256;
-	tally->shares = palloc(tally->capacity * sizeof(Share));
+	sums->context = CurrentMemoryContext;
+	sums->capacity = 256;
+	sums->shares = palloc(sums->capacity * sizeof(Share));
 	TupleDescInitEntry(desc, 1, NULL, INT8OID, -1, 0);
 	TupleDescInitEntry(desc, 2, NULL, INT8OID, -1, 0);
 	TupleDescInitEntry(desc, 3, NULL, BYTEAOID, -1, 0);
-	tally->input = MakeSingleTupleTableSlot(desc, &TTSOpsVirtual);
-	tally->output = MakeSingleTupleTableSlot(desc, &TTSOpsMinimalTuple);
-	return tally;
+	sums->input = MakeSingleTupleTableSlot(desc, &TTSOpsVirtual);
+	sums->output = MakeSingleTupleTableSlot(desc, &TTSOpsMinimalTuple);
+	return sums;
 }
 
 static int
@@ -100,29 +100,29 @@ absorb(Share *into, const Share *share)
  * bucket.  The server's qsort is quick on what is in order already.
  */
 static void
-compact(Tally *tally)
+compact(BucketSums *sums)
 {
 	size_t kept = 0;
 
-	qsort(tally->shares, tally->count, sizeof(Share), compare_shares);
-	for (size_t i = 0; i < tally->count; i++)
-		if (kept == 0 || !absorb(&tally->shares[kept - 1], &tally->shares[i]))
-			tally->shares[kept++] = tally->shares[i];
-	tally->count = tally->sorted = kept;
-	tally->position = 0;
+	qsort(sums->shares, sums->count, sizeof(Share), compare_shares);
+	for (size_t i = 0; i < sums->count; i++)
+		if (kept == 0 || !absorb(&sums->shares[kept - 1], &sums->shares[i]))
+			sums->shares[kept++] = sums->shares[i];
+	sums->count = sums->sorted = kept;
+	sums->position = 0;
 }
 
 static void
-spill(Tally *tally)
+spill(BucketSums *sums)
 {
-	TupleTableSlot *slot = tally->input;
+	TupleTableSlot *slot = sums->input;
 	bytea *bytes = palloc(VARHDRSZ + sizeof(Share));
 
-	if (tally->spill == NULL)
+	if (sums->spill == NULL)
 	{
-		MemoryContext caller = MemoryContextSwitchTo(tally->context);
+		MemoryContext caller = MemoryContextSwitchTo(sums->context);
 
-		tally->spill = tuplesort_begin_heap(
+		sums->spill = tuplesort_begin_heap(
 			slot->tts_tupleDescriptor, 2, (AttrNumber[]){1, 2},
 			(Oid[]){Int8LessOperator, Int8LessOperator},
 			(Oid[]){InvalidOid, InvalidOid}, (bool[]){false, false}, work_mem,
@@ -130,49 +130,49 @@ spill(Tally *tally)
 		MemoryContextSwitchTo(caller);
 	}
 	SET_VARSIZE(bytes, VARHDRSZ + sizeof(Share));
-	for (size_t i = 0; i < tally->count; i++)
+	for (size_t i = 0; i < sums->count; i++)
 	{
-		memcpy(VARDATA(bytes), &tally->shares[i], sizeof(Share));
+		memcpy(VARDATA(bytes), &sums->shares[i], sizeof(Share));
 		ExecClearTuple(slot);
-		slot->tts_values[0] = Int64GetDatum(tally->shares[i].bucket);
-		slot->tts_values[1] = Int64GetDatum(tally->shares[i].from);
+		slot->tts_values[0] = Int64GetDatum(sums->shares[i].bucket);
+		slot->tts_values[1] = Int64GetDatum(sums->shares[i].from);
 		slot->tts_values[2] = PointerGetDatum(bytes);
 		memset(slot->tts_isnull, false, 3);
-		tuplesort_puttupleslot(tally->spill, ExecStoreVirtualTuple(slot));
+		tuplesort_puttupleslot(sums->spill, ExecStoreVirtualTuple(slot));
 	}
 	pfree(bytes);
-	tally->count = tally->sorted = tally->position = 0;
+	sums->count = sums->sorted = sums->position = 0;
 }
 
 static void
-make_room(Tally *tally)
+make_room(BucketSums *sums)
 {
-	size_t doubled = 2 * tally->capacity * sizeof(Share);
+	size_t doubled = 2 * sums->capacity * sizeof(Share);
 
-	compact(tally);
-	if (tally->count <= tally->capacity / 2)
+	compact(sums);
+	if (sums->count <= sums->capacity / 2)
 		return;
 	if (doubled > Min((size_t) work_mem * 1024, MaxAllocSize))
-		spill(tally);
+		spill(sums);
 	else
 	{
-		tally->shares = repalloc(tally->shares, doubled);
-		tally->capacity *= 2;
+		sums->shares = repalloc(sums->shares, doubled);
+		sums->capacity *= 2;
 	}
 }
 
 /* Move to the first share of the front whose bucket is not before this one. */
 static void
-seek(Tally *tally, CrTime bucket)
+seek(BucketSums *sums, CrTime bucket)
 {
-	const Share *shares = tally->shares;
-	size_t low = tally->position;
-	size_t high = tally->sorted;
+	const Share *shares = sums->shares;
+	size_t low = sums->position;
+	size_t high = sums->sorted;
 
 	if (low < high && shares[low].bucket < bucket &&
 		(low + 1 == high || shares[low + 1].bucket >= bucket))
 	{
-		tally->position++;
+		sums->position++;
 		return;
 	}
 	for (low = 0; low < high;)
@@ -184,77 +184,76 @@ seek(Tally *tally, CrTime bucket)
 		else
 			high = middle;
 	}
-	tally->position = low;
+	sums->position = low;
 }
 
 void
-tally_add(Tally *tally, const Share *share)
+bucket_sums_add(BucketSums *sums, const Share *share)
 {
-	if (tally->count == tally->capacity)
-		make_room(tally);
-	seek(tally, share->bucket);
-	if (tally->position < tally->sorted &&
-		absorb(&tally->shares[tally->position], share))
+	if (sums->count == sums->capacity)
+		make_room(sums);
+	seek(sums, share->bucket);
+	if (sums->position < sums->sorted &&
+		absorb(&sums->shares[sums->position], share))
 		return;
-	if (tally->position == tally->count)
-		tally->sorted++;
-	tally->shares[tally->count++] = *share;
+	if (sums->position == sums->count)
+		sums->sorted++;
+	sums->shares[sums->count++] = *share;
 }
 
 static bool
-read_share(Tally *tally, Share *share)
+read_share(BucketSums *sums, Share *share)
 {
 	bool isnull;
 
-	if (tally->spill == NULL)
+	if (sums->spill == NULL)
 	{
-		if (tally->position == tally->count)
+		if (sums->position == sums->count)
 			return false;
-		*share = tally->shares[tally->position++];
+		*share = sums->shares[sums->position++];
 		return true;
 	}
-	if (!tuplesort_gettupleslot(tally->spill, true, false, tally->output, NULL))
+	if (!tuplesort_gettupleslot(sums->spill, true, false, sums->output, NULL))
 		return false;
-	memcpy(
-		share,
-		VARDATA_ANY(DatumGetPointer(slot_getattr(tally->output, 3, &isnull))),
-		sizeof(Share));
+	memcpy(share,
+		   VARDATA_ANY(DatumGetPointer(slot_getattr(sums->output, 3, &isnull))),
+		   sizeof(Share));
 	return true;
 }
 
 static void
-begin_reading(Tally *tally)
+begin_reading(BucketSums *sums)
 {
-	compact(tally);
-	if (tally->spill != NULL)
+	compact(sums);
+	if (sums->spill != NULL)
 	{
-		spill(tally);
-		tuplesort_performsort(tally->spill);
+		spill(sums);
+		tuplesort_performsort(sums->spill);
 	}
-	tally->reading = true;
-	tally->has_ahead = read_share(tally, &tally->ahead);
+	sums->reading = true;
+	sums->has_ahead = read_share(sums, &sums->ahead);
 }
 
 static void
-end_reading(Tally *tally)
+end_reading(BucketSums *sums)
 {
-	if (tally->spill != NULL)
-		tuplesort_end(tally->spill);
-	tally->spill = NULL;
-	tally->count = tally->sorted = tally->position = 0;
-	tally->reading = false;
+	if (sums->spill != NULL)
+		tuplesort_end(sums->spill);
+	sums->spill = NULL;
+	sums->count = sums->sorted = sums->position = 0;
+	sums->reading = false;
 }
 
 bool
-tally_next(Tally *tally, Share *total, uint64 *covered)
+bucket_sums_next(BucketSums *sums, Share *total, uint64 *covered)
 {
-	const Share *share = &tally->ahead;
+	const Share *share = &sums->ahead;
 
-	if (!tally->reading)
-		begin_reading(tally);
-	if (!tally->has_ahead)
+	if (!sums->reading)
+		begin_reading(sums);
+	if (!sums->has_ahead)
 	{
-		end_reading(tally);
+		end_reading(sums);
 		return false;
 	}
 
@@ -270,7 +269,7 @@ tally_next(Tally *tally, Share *total, uint64 *covered)
 				(uint64) share->to - (uint64) Max(share->from, total->to);
 			total->to = share->to;
 		}
-		tally->has_ahead = read_share(tally, &tally->ahead);
-	} while (tally->has_ahead && share->bucket == total->bucket);
+		sums->has_ahead = read_share(sums, &sums->ahead);
+	} while (sums->has_ahead && share->bucket == total->bucket);
 	return true;
 }

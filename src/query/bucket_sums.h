@@ -29,18 +29,18 @@ typedef struct Share
 
 #define NOTHING_COVERED PG_INT64_MIN
 
-typedef struct Tally Tally;
+typedef struct BucketSums BucketSums;
 
-/* A tally allocates in the memory context of its creation. */
-extern Tally *tally_create(void);
+/* The sums allocate in the memory context of their creation. */
+extern BucketSums *bucket_sums_create(void);
 
 /* Any order will do; a series at a time, by rising bucket, is the fastest. */
-extern void tally_add(Tally *tally, const Share *share);
+extern void bucket_sums_add(BucketSums *sums, const Share *share);
 
 /*
  * Give the total of the next bucket that has any share.  After the last,
- * return false; the tally is then empty and can be used again.
+ * return false; the sums are then empty and can be used again.
  */
-extern bool tally_next(Tally *tally, Share *total, uint64 *covered);
+extern bool bucket_sums_next(BucketSums *sums, Share *total, uint64 *covered);
 
 #endif

@@ -3,7 +3,7 @@
  *	  The samples of several series in one time order, in bounded memory.
  *
  * Series that follow one another pass through a block at a time.  When there
- * are too many to hold a cursor for each, they are first merged, a lot at a
+ * are too many to hold a cursor for each, they are first merged, some at a
  * time, into runs in a temporary file.
  */
 #include "postgres.h"
@@ -39,7 +39,7 @@ typedef struct HeapNode
 	Input *input;
 } HeapNode;
 
-struct Merge
+struct SeriesMerge
 {
 	Reader *reader;
 	Input *inputs;
@@ -72,7 +72,7 @@ sort_key(const HeapNode *node)
 
 /* Put a node at a place in the heap, or as far below it as it belongs. */
 static inline void
-sift_down(Merge *merge, int place, HeapNode node)
+sift_down(SeriesMerge *merge, int place, HeapNode node)
 {
 	HeapNode *heap = merge->heap;
 	int size = merge->heap_size;
@@ -115,7 +115,7 @@ refill_from_run(BufFile *runs, Input *input)
 }
 
 static bool
-refill(Merge *merge, Input *input)
+refill(SeriesMerge *merge, Input *input)
 {
 	CrCursor *cursor = input->rest.cursor;
 	const CrBlock *block;
@@ -131,41 +131,42 @@ refill(Merge *merge, Input *input)
 	return true;
 }
 
-/* Merge a lot of series to the end of the file, as an input of "merge". */
+/* Merge some series to the end of the file, as an input of "merge". */
 static void
-write_run(Merge *merge, Input *input, const int64 *ids, int count)
+write_run(SeriesMerge *merge, Input *input, const int64 *ids, int count)
 {
-	Merge *lot = merge_begin(merge->reader, ids, count);
+	SeriesMerge *part = series_merge_begin(merge->reader, ids, count);
 	const Stretch *stretch;
 
 	BufFileTell(merge->runs, &input->file_number, &input->offset);
-	while ((stretch = merge_take(lot, DT_NOEND, true)) != NULL)
+	while ((stretch = series_merge_take(part, DT_NOEND, true)) != NULL)
 	{
 		BufFileWrite(merge->runs, (void *) stretch_samples(stretch),
 					 stretch->count * sizeof(CrSample));
 		input->unread += stretch->count;
 	}
 	input->buffer = palloc(BUFFER_SAMPLES * sizeof(CrSample));
-	merge_end(lot);
+	series_merge_end(part);
 }
 
-Merge *
-merge_begin(Reader *reader, const int64 *ids, int count)
+SeriesMerge *
+series_merge_begin(Reader *reader, const int64 *ids, int count)
 {
-	Merge *merge = palloc0(sizeof(Merge));
+	SeriesMerge *merge = palloc0(sizeof(SeriesMerge));
 	size_t cursors = Max(get_hash_memory_limit() / CURSOR_BYTES, MIN_CURSORS);
-	int lot = Min(cursors, (size_t) count);
+	int fan_in = Min(cursors, (size_t) count);
 
 	merge->reader = reader;
-	merge->input_count = count <= lot ? count : (count + lot - 1) / lot;
+	merge->input_count =
+		count <= fan_in ? count : (count + fan_in - 1) / fan_in;
 	merge->inputs = palloc0(merge->input_count * sizeof(Input));
-	if (count > lot)
+	if (count > fan_in)
 		merge->runs = BufFileCreateTemp(false);
 	for (int i = 0; i < merge->input_count; i++)
 	{
 		if (merge->runs != NULL)
-			write_run(merge, &merge->inputs[i], ids + i * lot,
-					  Min(lot, count - i * lot));
+			write_run(merge, &merge->inputs[i], ids + i * fan_in,
+					  Min(fan_in, count - i * fan_in));
 		else
 			merge->inputs[i].rest.cursor = reader_open(reader, ids[i]);
 	}
@@ -180,7 +181,7 @@ merge_begin(Reader *reader, const int64 *ids, int count)
 }
 
 void
-merge_end(Merge *merge)
+series_merge_end(SeriesMerge *merge)
 {
 	for (int i = 0; i < merge->input_count; i++)
 	{
@@ -203,7 +204,7 @@ merge_end(Merge *merge)
  * here and not when it is used up, as that would overwrite what was taken.
  */
 static inline Input *
-settle(Merge *merge)
+settle(SeriesMerge *merge)
 {
 	if (merge->unsettled)
 	{
@@ -219,7 +220,7 @@ settle(Merge *merge)
 }
 
 CrTime
-merge_peek(Merge *merge)
+series_merge_peek(SeriesMerge *merge)
 {
 	Input *input = settle(merge);
 
@@ -228,7 +229,7 @@ merge_peek(Merge *merge)
 
 /* The earliest time of the other inputs, which the root's children have. */
 static inline CrTime
-rival_time(const Merge *merge)
+rival_time(const SeriesMerge *merge)
 {
 	CrTime time = DT_NOEND;
 
@@ -239,7 +240,7 @@ rival_time(const Merge *merge)
 
 /* Take samples from the front of the first input, and return them. */
 static const CrSample *
-take_front(Merge *merge, Stretch *rest, size_t count)
+take_front(SeriesMerge *merge, Stretch *rest, size_t count)
 {
 	const CrSample *front = stretch_samples(rest);
 
@@ -254,7 +255,7 @@ take_front(Merge *merge, Stretch *rest, size_t count)
 
 /* Merge sample by sample, while the inputs overlap. */
 static Stretch
-weave(Merge *merge, Input *input, CrTime limit)
+weave(SeriesMerge *merge, Input *input, CrTime limit)
 {
 	size_t count = 0;
 
@@ -271,7 +272,7 @@ weave(Merge *merge, Input *input, CrTime limit)
 }
 
 const Stretch *
-merge_take(Merge *merge, CrTime limit, bool in_order)
+series_merge_take(SeriesMerge *merge, CrTime limit, bool in_order)
 {
 	Input *input = settle(merge);
 	Stretch *rest;

@@ -30,20 +30,22 @@ stretch_samples(const Stretch *stretch)
 						  : stretch->samples;
 }
 
-typedef struct Merge Merge;
+typedef struct SeriesMerge SeriesMerge;
 
 /* All calls allocate in the current memory context. */
-extern Merge *merge_begin(Reader *reader, const int64 *ids, int count);
-extern void merge_end(Merge *merge);
+extern SeriesMerge *series_merge_begin(Reader *reader, const int64 *ids,
+									   int count);
+extern void series_merge_end(SeriesMerge *merge);
 
 /* The time of the earliest sample left, or DT_NOEND if there is none. */
-extern CrTime merge_peek(Merge *merge);
+extern CrTime series_merge_peek(SeriesMerge *merge);
 
 /*
  * Take some of the samples before "limit", or return NULL if none is left.
  * They last until the next call.  Unless "in_order", the stretches before one
  * limit may overlap, which saves decoding them.
  */
-extern const Stretch *merge_take(Merge *merge, CrTime limit, bool in_order);
+extern const Stretch *series_merge_take(SeriesMerge *merge, CrTime limit,
+										bool in_order);
 
 #endif

@@ -1,7 +1,7 @@
 # A merge or a retention sweep that has to stop after one step loses nothing,
 # and is taken up again where it stopped.
 #
-# Upkeep is held in its first step by a lock on the chunks.  A DELETE queues
+# Maintenance is held in its first step by a lock on the chunks.  A DELETE queues
 # behind it, and so comes between that step and the next.  It is marked (*)
 # because the tester does not notice a wait for a worker.
 

@@ -1,6 +1,6 @@
 # Readers and DELETEs beside seals, compaction and retention.
 #
-# Host a has 1 and 2 in a chunk, 4 in a layer and 8 staged; b has 16 to 128
+# Host a has 1 and 2 in a chunk, 4 in a run and 8 staged; b has 16 to 128
 # likewise.  So a sum tells which samples are there.  The chunks are a year old.
 
 setup

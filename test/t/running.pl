@@ -213,7 +213,7 @@ is(
 );
 $session->query_safe('COMMIT');
 
-# A consumer at a shut gate is not in the way of the one who shut it.
+# A consumer that waits for the ingest lock is not in the way of its holder.
 make_stream($node, 'brief');
 wait_until('a consumer', sub { worker_pids($node, 'consumer', "query LIKE '% brief'") });
 $session->query_safe("BEGIN; SELECT counter_rate.pause_stream('brief')");

@@ -1,4 +1,4 @@
-# Consumers, seals, upkeep, backfills, DELETEs and readers at once, also on a
+# Consumers, seals, maintenance, backfills, DELETEs and readers at once, also on a
 # standby; and storage in a database of another encoding.
 use strict;
 use warnings;

@@ -86,7 +86,7 @@ WHERE s.n IS NULL OR plain.n IS NULL HAVING count(*) > 0;
 SQL
 }
 
-# What readers rely on: chunks apart and within weeks, and no stray packs.
+# What readers rely on: chunks apart and within weeks, and no stray sample pages.
 sub invariants
 {
 	my ($tables) = @_;

@@ -1,4 +1,4 @@
-# Storage stays level and compact, and upkeep comes by itself.
+# Storage stays level and compact, and maintenance comes by itself.
 use strict;
 use warnings;
 
@@ -89,7 +89,7 @@ backfill(1, 4000);
 backfill(4001, 4100);
 cmp_ok(sql($node, $bloat), '<', 1.3, 'rewriting most chunks leaves little bloat');
 
-# Each INSERT makes a layer, and upkeep merges them without rewriting chunks.
+# Each INSERT makes a run, and maintenance merges them without rewriting chunks.
 my $chunk_versions = "SELECT sum(xmin::text::bigint) FROM ${tables}chunks";
 my $versions = sql($node, $chunk_versions);
 sql($node, <<'SQL');

@@ -199,11 +199,11 @@ rate_of(CrKind kind, const CrSample *step, CrValue *amount)
 }
 
 void
-check_facts(CrKind kind, const CrBlock *block, const CrSample *samples)
+check_stats(CrKind kind, const CrBlock *block, const CrSample *samples)
 {
 	const CrSample *last = samples + block->count - 1;
 	const CrSample *fastest = samples;
-	bool plain = true;
+	bool monotonic = true;
 	uint32_t changes = 0;
 	CrTime longest = 0;
 	CrValue amount;
@@ -213,10 +213,10 @@ check_facts(CrKind kind, const CrBlock *block, const CrSample *samples)
 	CHECK(cr_sample_equal(block->last, *last));
 	CHECK(hour_of(samples->time) == hour_of(last->time));
 	for (const CrSample *step = samples; step < last; step++)
-		plain &= step[0].time != step[1].time &&
-				 step[0].value.whole <= step[1].value.whole;
-	CHECK(block->plain == plain);
-	if (!plain || block->count == 1)
+		monotonic &= step[0].time != step[1].time &&
+					 step[0].value.whole <= step[1].value.whole;
+	CHECK(block->monotonic == monotonic);
+	if (!monotonic || block->count == 1)
 		return;
 
 	for (const CrSample *step = samples; step < last; step++)
@@ -253,7 +253,7 @@ check_decodes_to(CrBytes bytes, Shaped shaped)
 		 at += block->count)
 	{
 		CHECK(at + block->count <= shaped.count);
-		check_facts(shaped.kind, block, shaped.samples + at);
+		check_stats(shaped.kind, block, shaped.samples + at);
 		CHECK(memcmp(cr_cursor_samples(cursor), shaped.samples + at,
 					 block->count * sizeof(CrSample)) == 0);
 	}

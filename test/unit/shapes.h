@@ -61,8 +61,8 @@ extern CrBytes shape_encode(Shaped shaped);
 /* What cr_samples_sort does, by qsort. */
 extern size_t naive_sort(CrSample *samples, size_t count);
 
-/* Check a block's facts against its samples, by their definitions. */
-extern void check_facts(CrKind kind, const CrBlock *block,
+/* Check a block's statistics against its samples, by their definitions. */
+extern void check_stats(CrKind kind, const CrBlock *block,
 						const CrSample *samples);
 
 /* Check that the bytes verify, and hold just these samples. */

@@ -136,7 +136,7 @@ check_yields(CrCursor *cursor, Shaped expected)
 
 		at += block->count;
 		CHECK(at <= expected.count);
-		check_facts(expected.kind, block, samples);
+		check_stats(expected.kind, block, samples);
 		while (random_below(2))
 			CHECK(memcmp(cr_cursor_samples(cursor), samples,
 						 block->count * sizeof(CrSample)) == 0);
@@ -234,7 +234,7 @@ stats_are(CrCursorStats stats, uint64_t skipped, uint64_t summarised,
 }
 
 static void
-a_week_of_facts_takes_one_fetch(void)
+a_week_of_stats_takes_one_fetch(void)
 {
 	Shaped week = hours(168);
 	CrCursor *cursor = cr_cursor_create(CR_FLOAT);
@@ -306,7 +306,7 @@ a_late_sample_decodes_one_block(void)
 }
 
 static void
-drain_facts(void *cursor)
+drain_stats(void *cursor)
 {
 	drain(cursor, false);
 }
@@ -318,12 +318,12 @@ wrong_inputs_are_refused(void)
 	CrCursor *cursor = cr_cursor_create(CR_WHOLE);
 
 	add_stored(cursor, hours(1));
-	CHECK(finds_corruption(drain_facts, cursor));
+	CHECK(finds_corruption(drain_stats, cursor));
 
 	cursor = cr_cursor_create(CR_FLOAT);
 	cr_cursor_add_ref(
 		cursor, &(CrSeriesRef){0, HOUR, stored.bytes.size, fetch, &stored});
-	CHECK(finds_corruption(drain_facts, cursor));
+	CHECK(finds_corruption(drain_stats, cursor));
 }
 
 int
@@ -332,7 +332,7 @@ main(void)
 	RUN(equals_sort_and_clip);
 	RUN(no_inputs_yield_nothing);
 	RUN(conversion_drops_new_repeats);
-	RUN(a_week_of_facts_takes_one_fetch);
+	RUN(a_week_of_stats_takes_one_fetch);
 	RUN(an_hour_of_a_long_series_is_cheap);
 	RUN(an_index_may_outgrow_the_first_fetch);
 	RUN(series_outside_the_range_are_not_fetched);

@@ -67,7 +67,7 @@ random_scale(void)
 static void
 assemble_is_identical(void)
 {
-	int plain = 0;
+	int monotonic = 0;
 
 	for (int round = 0; round < 5000; round++)
 	{
@@ -93,38 +93,39 @@ assemble_is_identical(void)
 		CHECK(vector->assemble(times, codes, scale, count, b + 1) == found);
 		for (size_t i = 0; i < 41; i++)
 			CHECK(cr_sample_equal(a[i], b[i]));
-		plain += found;
+		monotonic += found;
 	}
-	CHECK(plain > 1000 && plain < 4000);
+	CHECK(monotonic > 1000 && monotonic < 4000);
 }
 
-/* Return whether the samples are plain. */
+/* Return whether the samples are monotonic. */
 static bool
 compare_surveys(CrKind kind, const CrSample *samples, size_t count)
 {
 	CrSurvey a = {.top_rate = -1};
 	CrSurvey b = a;
-	bool plain = portable->survey(kind, samples, 1, count, &a);
+	bool monotonic = portable->survey(kind, samples, 1, count, &a);
 
-	CHECK(vector->survey(kind, samples, 1, count, &b) == plain);
-	CHECK(!plain || (a.changes == b.changes && a.longest == b.longest &&
-					 a.top_rate == b.top_rate && a.fastest == b.fastest));
-	return plain;
+	CHECK(vector->survey(kind, samples, 1, count, &b) == monotonic);
+	CHECK(!monotonic || (a.changes == b.changes && a.longest == b.longest &&
+						 a.top_rate == b.top_rate && a.fastest == b.fastest));
+	return monotonic;
 }
 
 static void
 survey_is_identical(void)
 {
-	int plain = 0;
+	int monotonic = 0;
 
 	for (int round = 0; round < 2000; round++)
 	{
 		Shaped shaped = shape_random(round % 2, MOST);
 
-		plain += compare_surveys(shaped.kind, shaped.samples,
-								 cr_block_extent(shaped.samples, shaped.count));
+		monotonic +=
+			compare_surveys(shaped.kind, shaped.samples,
+							cr_block_extent(shaped.samples, shaped.count));
 	}
-	CHECK(plain > 1000 && plain < 1900);
+	CHECK(monotonic > 1000 && monotonic < 1900);
 }
 
 /* Above 2^53 steps tie or not by how they round. */

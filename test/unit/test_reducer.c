@@ -1,6 +1,6 @@
 /*
  * test_reducer.c
- *	  Summaries: against the oracle, by facts, and merged from parts.
+ *	  Summaries: against the oracle, by statistics, and merged from parts.
  */
 #include "check.h"
 #include "core/counter/chain.h"
@@ -151,7 +151,7 @@ random_extent(const CrSample *samples, size_t count)
 }
 
 static void
-facts_equal_samples(void)
+stats_equal_samples(void)
 {
 	int taken = 0;
 	int inferred = 0;
@@ -356,7 +356,7 @@ main(void)
 {
 	RUN(agrees_with_the_oracle);
 	RUN(repeats_and_the_order_of_ties_do_not_matter);
-	RUN(facts_equal_samples);
+	RUN(stats_equal_samples);
 	RUN(a_tie_may_straddle_full_blocks);
 	RUN(only_falls_are_decoded);
 	RUN(parts_merge_to_the_whole);

@@ -102,7 +102,7 @@ full_blocks_keep_ties_together(void)
 }
 
 static void
-facts_equal_their_definitions(void)
+stats_equal_their_definitions(void)
 {
 	for (int round = 0; round < 600; round++)
 	{
@@ -116,7 +116,7 @@ facts_equal_their_definitions(void)
 			cr_block_describe(shaped.kind, samples,
 							  cr_block_extent(samples, shaped.count - at),
 							  &block);
-			check_facts(shaped.kind, &block, samples);
+			check_stats(shaped.kind, &block, samples);
 		}
 	}
 }
@@ -128,6 +128,6 @@ main(void)
 	RUN(search_counts_earlier_samples);
 	RUN(blocks_end_with_the_hour);
 	RUN(full_blocks_keep_ties_together);
-	RUN(facts_equal_their_definitions);
+	RUN(stats_equal_their_definitions);
 	return check_done();
 }

@@ -139,7 +139,7 @@ check_possible(CrKind kind, const CrBlock *block)
 	CHECK(hour_of(block->first.time) == hour_of(block->last.time));
 	CHECK(cr_value_is_valid(kind, block->first.value));
 	CHECK(cr_value_is_valid(kind, block->last.value));
-	if (!block->plain || block->count == 1)
+	if (!block->monotonic || block->count == 1)
 		return;
 
 	CHECK(block->changes < block->count);
@@ -186,7 +186,7 @@ read_damaged(void *arg)
 			CHECK(cr_sample_before(samples[i - 1], samples[i]) &&
 				  cr_value_is_valid(info.kind, samples[i].value));
 		if (reading->verified)
-			check_facts(info.kind, block, samples);
+			check_stats(info.kind, block, samples);
 	}
 	cr_cursor_free(cursor);
 }

@@ -1,6 +1,6 @@
 /*
  * block.c
- *	  Where a block ends, and its facts.
+ *	  Where a block ends, and its statistics.
  */
 #include "core/codec/block.h"
 #include "core/codec/loops.h"
@@ -27,9 +27,9 @@ cr_block_describe(CrKind kind, const CrSample *samples, size_t count,
 	*block = (CrBlock){.first = samples[0],
 					   .last = samples[count - 1],
 					   .count = (uint32_t) count};
-	block->plain =
+	block->monotonic =
 		count == 1 || cr_loops()->survey(kind, samples, 1, count, &survey);
-	if (!block->plain || count == 1)
+	if (!block->monotonic || count == 1)
 		return 0;
 
 	CrSample from = samples[survey.fastest - 1];

@@ -1,6 +1,6 @@
 /*
  * block.h
- *	  Facts about a stretch of samples that hold under any options.
+ *	  Statistics about a stretch of samples that hold under any options.
  *
  * A series keeps these for each of its blocks, so that most arithmetic never
  * has to decode the samples.
@@ -24,9 +24,9 @@ typedef struct CrBlock
 	uint32_t count;
 
 	/* No sample is below the one before it, and no two share a time. */
-	bool plain;
+	bool monotonic;
 
-	/* The rest is known only for a plain block of two or more samples. */
+	/* The rest is known only for a monotonic block of two or more samples. */
 	uint32_t changes;	  /* steps whose amount is not 0 */
 	CrTime longest;		  /* duration of the longest step */
 	CrSample before_last; /* the last step starts here */
@@ -55,8 +55,8 @@ cr_block_limit(CrTime time)
 extern size_t cr_block_extent(const CrSample *samples, size_t count);
 
 /*
- * Find the facts of a block's samples.  Return which sample ends the fastest
- * step, or 0 if that is not known.
+ * Find the statistics of a block's samples.  Return which sample ends the
+ * fastest step, or 0 if that is not known.
  */
 extern size_t cr_block_describe(CrKind kind, const CrSample *samples,
 								size_t count, CrBlock *block);

@@ -4,9 +4,10 @@
  *
  * The inputs wait in a heap, by their next sample.  A series is opened only
  * when its first time comes up and closed after its last, so memory goes by how
- * many inputs overlap.  If the top input is at a plain block that ends before
- * any other input begins, that block is passed on as it is.  Otherwise runs of
- * samples are moved from the top input to the output, until they make a block.
+ * many inputs overlap.  If the top input is at a monotonic block that ends
+ * before any other input begins, that block is passed on as it is.  Otherwise
+ * runs of samples are moved from the top input to the output, until they make a
+ * block.
  */
 #include "core/codec/series_reader.h"
 
@@ -342,9 +343,9 @@ rival_time(const CrCursor *cursor)
 }
 
 static inline bool
-has_usable_facts(const CrCursor *cursor, const Input *input)
+has_usable_stats(const CrCursor *cursor, const Input *input)
 {
-	return input->entry->block.plain && input->kind == cursor->kind;
+	return input->entry->block.monotonic && input->kind == cursor->kind;
 }
 
 static inline bool
@@ -352,7 +353,7 @@ can_pass(const CrCursor *cursor, const Input *input)
 {
 	const CrBlock *block = &input->entry->block;
 
-	return has_usable_facts(cursor, input) &&
+	return has_usable_stats(cursor, input) &&
 		   block->first.time >= cursor->since &&
 		   block->first.time > cursor->newest.time &&
 		   block->last.time <= cursor->until &&
@@ -378,7 +379,7 @@ expand(CrCursor *cursor, Input *input)
 	bool only_last = block->last.time == cursor->since;
 	bool only_first = block->first.time == cursor->until && !cursor->neighbours;
 
-	if ((only_first || only_last) && has_usable_facts(cursor, input))
+	if ((only_first || only_last) && has_usable_stats(cursor, input))
 	{
 		input->next = only_last ? &block->last : &block->first;
 		input->left = 1;

@@ -3,8 +3,8 @@
  *	  The union of encoded series and loose samples, a block at a time.
  *
  * Blocks come in time order, and exact repeats once.  An hour may come as
- * several blocks.  A stored block that has facts, overlaps nothing and lies
- * within the range is passed on undecoded; the rest are decoded, merged,
+ * several blocks.  A stored block that has statistics, overlaps nothing and
+ * lies within the range is passed on undecoded; the rest are decoded, merged,
  * clipped and described anew.
  *
  * Memory is allocated as it is needed, also in reading.

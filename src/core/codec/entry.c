@@ -11,7 +11,7 @@
 
 /* The flags that begin an entry. */
 #define TIME_UNIT 0x03 /* an index into cr_time_units */
-#define FACTS 0x04
+#define STATS 0x04
 #define REGULAR 0x08 /* all steps take the same time */
 #define ON_GRID 0x10 /* otherwise, how the times are stored */
 #define IDLE 0x20	 /* all values are the same */
@@ -127,7 +127,7 @@ write_duration(const Draft *draft, CrTime from, CrTime to, uint64_t periods,
 }
 
 static void
-write_facts(CrKind kind, const Draft *draft, const CrBlock *block,
+write_stats(CrKind kind, const Draft *draft, const CrBlock *block,
 			size_t fastest, CrBuffer *out)
 {
 	const uint64_t *codes = draft->codes;
@@ -201,18 +201,18 @@ measure_clock(const Draft *draft, CrTime since)
 }
 
 void
-cr_entry_write(CrKind kind, const CrSample *samples, size_t count, bool facts,
+cr_entry_write(CrKind kind, const CrSample *samples, size_t count, bool stats,
 			   CrEntryLink *link, CrBuffer *directory, CrBuffer *bodies)
 {
 	uint64_t codes[CR_BLOCK_MAX_SAMPLES];
 	Draft draft = {.samples = samples, .count = count, .codes = codes};
 	CrBlock block;
 	size_t fastest =
-		facts ? cr_block_describe(kind, samples, count, &block) : 0;
+		stats ? cr_block_describe(kind, samples, count, &block) : 0;
 	size_t start = bodies->size;
 
 	draft.flags =
-		classify(samples, count, link->time) | (fastest > 0 ? FACTS : 0);
+		classify(samples, count, link->time) | (fastest > 0 ? STATS : 0);
 	draft.unit = cr_time_units[draft.flags & TIME_UNIT];
 	draft.clock = measure_clock(&draft, link->time);
 	if (memcmp(&draft.clock, &link->clock, sizeof(draft.clock)) != 0)
@@ -226,7 +226,7 @@ cr_entry_write(CrKind kind, const CrSample *samples, size_t count, bool facts,
 		write_times(&draft, bodies);
 	write_ends(&draft, link, directory);
 	if (fastest > 0)
-		write_facts(kind, &draft, &block, fastest, directory);
+		write_stats(kind, &draft, &block, fastest, directory);
 	if (!(draft.flags & IDLE) && count > 2)
 		write_values(&draft, bodies);
 	if ((draft.flags & (REGULAR | IDLE)) != (REGULAR | IDLE))
@@ -275,7 +275,7 @@ read_end_times(CrReader *in, CrEntryLink *link, CrEntry *entry)
 	}
 	cr_require(clock->steps < CR_BLOCK_MAX_SAMPLES &&
 				   (clock->steps > 1 || flags & REGULAR) &&
-				   (clock->steps > 0 || (flags & (IDLE | FACTS)) == IDLE),
+				   (clock->steps > 0 || (flags & (IDLE | STATS)) == IDLE),
 			   "a block's count is impossible");
 	block->count = (uint32_t) clock->steps + 1;
 	entry->period = clock->period;
@@ -309,7 +309,7 @@ read_end_values(CrKind kind, CrReader *in, CrEntryLink *link, CrEntry *entry)
 }
 
 CR_INLINE void
-read_time_facts(CrReader *in, CrEntry *entry)
+read_time_stats(CrReader *in, CrEntry *entry)
 {
 	CrBlock *block = &entry->block;
 	uint64_t span = cr_elapsed(block->first.time, block->last.time);
@@ -334,7 +334,7 @@ read_time_facts(CrReader *in, CrEntry *entry)
 }
 
 CR_INLINE void
-read_value_facts(CrKind kind, CrReader *in, const CrEntryLink *link,
+read_value_stats(CrKind kind, CrReader *in, const CrEntryLink *link,
 				 CrEntry *entry)
 {
 	CrBlock *block = &entry->block;
@@ -363,7 +363,7 @@ read_value_facts(CrKind kind, CrReader *in, const CrEntryLink *link,
 				   low <= before_last.whole && before_last.whole <= high &&
 				   low <= from.whole && from.whole <= to.whole &&
 				   to.whole <= high,
-			   "a block's facts are impossible");
+			   "a block's statistics are impossible");
 	block->changes = block->count - 1 - (uint32_t) unchanged;
 	block->before_last.value = before_last;
 	block->fastest_amount = cr_value_rise(kind, from, to);
@@ -378,13 +378,13 @@ cr_entries_read(CrKind kind, CrReader in, CrTime time, size_t count,
 	for (CrEntry *entry = entries; entry < entries + count; entry++)
 	{
 		entry->flags = cr_read_byte(&in);
-		entry->block.plain = entry->flags & FACTS;
+		entry->block.monotonic = entry->flags & STATS;
 		read_end_times(&in, &link, entry);
 		read_end_values(kind, &in, &link, entry);
-		if (entry->block.plain)
+		if (entry->block.monotonic)
 		{
-			read_time_facts(&in, entry);
-			read_value_facts(kind, &in, &link, entry);
+			read_time_stats(&in, entry);
+			read_value_stats(kind, &in, &link, entry);
 		}
 		entry->body_size = (entry->flags & (REGULAR | IDLE)) == (REGULAR | IDLE)
 							   ? 0
@@ -417,7 +417,8 @@ read_times(const CrEntry *entry, CrReader *in, size_t inner, uint64_t *numbers)
 }
 
 /*
- * Fill in the samples between the ends; return whether they are plain so far.
+ * Fill in the samples between the ends; return whether they are monotonic so
+ * far.
  */
 static bool
 read_body(const CrEntry *entry, CrReader *in, size_t inner, CrSample *samples)
@@ -441,19 +442,19 @@ cr_entry_decode(CrKind kind, const CrEntry *entry, const uint8_t *body,
 {
 	CrReader in = cr_reader(body, entry->body_size);
 	size_t last = entry->block.count - 1;
-	bool plain;
+	bool monotonic;
 
 	samples[0] = entry->block.first;
-	plain = last < 2 || read_body(entry, &in, last - 1, samples);
+	monotonic = last < 2 || read_body(entry, &in, last - 1, samples);
 	samples[last] = entry->block.last;
 	cr_require(cr_reader_left(&in) == 0, "a block is too long");
 
-	/* Plain samples lie between their ends, which are valid. */
+	/* Monotonic samples lie between their ends, which are valid. */
 	if (last == 0 ||
-		(plain && samples[last - 1].time < samples[last].time &&
+		(monotonic && samples[last - 1].time < samples[last].time &&
 		 samples[last - 1].value.whole <= samples[last].value.whole))
 		return;
-	cr_require(!entry->block.plain, "a block contradicts its facts");
+	cr_require(!entry->block.monotonic, "a block contradicts its statistics");
 	for (size_t i = 1; i <= last; i++)
 	{
 		cr_require(cr_sample_before(samples[i - 1], samples[i]),

@@ -2,9 +2,9 @@
  * entry.h
  *	  An entry of a series' directory, and the samples that it stands for.
  *
- * An entry holds either a plain block with its facts, or "bare" samples, of
- * which it tells only the count and the ends.  Those may span many hours, so
- * that a sparse series does not pay for an entry an hour.
+ * An entry holds either a monotonic block with its statistics, or "bare"
+ * samples, of which it tells only the count and the ends.  Those may span many
+ * hours, so that a sparse series does not pay for an entry an hour.
  *
  * An entry is written relative to the one before it.  The samples between its
  * ends are in its body, which is stored apart.
@@ -18,7 +18,7 @@
 
 typedef struct CrEntry
 {
-	CrBlock block; /* if not plain, the samples are bare */
+	CrBlock block; /* if not monotonic, the samples are bare */
 	uint8_t flags;
 	CrScale scale;
 	uint64_t period; /* as in CrEntryClock */
@@ -45,23 +45,23 @@ typedef struct CrEntryLink
 } CrEntryLink;
 
 /*
- * Append an entry for 1 to CR_BLOCK_MAX_SAMPLES samples.  With "facts", they
- * are a block, whose facts are kept if it is plain.
+ * Append an entry for 1 to CR_BLOCK_MAX_SAMPLES samples.  With "stats",
+ * they are a block, whose statistics are kept if it is monotonic.
  */
 extern void cr_entry_write(CrKind kind, const CrSample *samples, size_t count,
-						   bool facts, CrEntryLink *link, CrBuffer *directory,
+						   bool stats, CrEntryLink *link, CrBuffer *directory,
 						   CrBuffer *bodies);
 
 /*
  * Read the entries that fill "in", all but their body_offset.  The first
- * counts from "time", which is finite.  Facts are checked to be possible.
+ * counts from "time", which is finite.  Statistics are checked to be possible.
  */
 extern void cr_entries_read(CrKind kind, CrReader in, CrTime time, size_t count,
 							CrEntry *entries);
 
 /*
  * Decode an entry's samples.  They are checked to be valid and in order, and
- * plain if the entry says so, but not against its other facts.
+ * monotonic if the entry says so, but not against its other statistics.
  */
 extern void cr_entry_decode(CrKind kind, const CrEntry *entry,
 							const uint8_t *body, CrSample *samples);

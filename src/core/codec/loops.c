@@ -41,18 +41,18 @@ assemble(CrColumn times, CrColumn codes, CrScale scale, size_t count,
 		 CrSample *samples)
 {
 	CrSample before = samples[-1];
-	bool plain = true;
+	bool monotonic = true;
 
 	for (size_t i = 0; i < count; i++)
 	{
 		CrSample sample = {(CrTime) column_next(&times),
 						   cr_scale_value(scale, column_next(&codes))};
 
-		plain &= (sample.time > before.time) &
-				 (sample.value.whole >= before.value.whole);
+		monotonic &= (sample.time > before.time) &
+					 (sample.value.whole >= before.value.whole);
 		samples[i] = before = sample;
 	}
-	return plain;
+	return monotonic;
 }
 
 static bool

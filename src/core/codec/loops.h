@@ -40,7 +40,7 @@ typedef struct CrLoops
 				   uint64_t *numbers);
 
 	/*
-	 * Make samples of times and codes.  Return whether they are plain, also
+	 * Make samples of times and codes.  Return whether they are monotonic, also
 	 * with samples[-1], which the caller has set.
 	 */
 	bool (*assemble)(CrColumn times, CrColumn codes, CrScale scale,
@@ -48,7 +48,7 @@ typedef struct CrLoops
 
 	/*
 	 * Add the steps that end at samples "from" (at least 1) up to "count" to a
-	 * survey.  Return false, and leave it undefined, unless they are plain.
+	 * survey.  Return false, and leave it undefined, unless they are monotonic.
 	 */
 	bool (*survey)(CrKind kind, const CrSample *samples, size_t from,
 				   size_t count, CrSurvey *survey);

@@ -206,8 +206,8 @@ assemble_any(CrColumn times, CrColumn codes, CrScale scale, size_t count,
 	double power = cr_powers_of_ten[scale.exponent];
 	__m256i last_time = broadcast((uint64_t) samples[-1].time);
 	__m256i last_value = broadcast(samples[-1].value.whole);
-	__m256i plain = broadcast(UINT64_MAX);
-	bool all_plain;
+	__m256i monotonic = broadcast(UINT64_MAX);
+	bool all_monotonic;
 
 	if (scale.form == CR_SCALE_MULTIPLY)
 		power = 1 / power;
@@ -218,8 +218,8 @@ assemble_any(CrColumn times, CrColumn codes, CrScale scale, size_t count,
 		__m256i even = _mm256_unpacklo_epi64(time, value);
 		__m256i odd = _mm256_unpackhi_epi64(time, value);
 
-		plain &= _mm256_cmpgt_epi64(time, lanes_before(time, &last_time)) &
-				 ~above(lanes_before(value, &last_value), value);
+		monotonic &= _mm256_cmpgt_epi64(time, lanes_before(time, &last_time)) &
+					 ~above(lanes_before(value, &last_value), value);
 		_mm256_storeu_si256((void *) samples,
 							_mm256_permute2x128_si256(even, odd, 0x20));
 		_mm256_storeu_si256((void *) (samples + 2),
@@ -227,10 +227,10 @@ assemble_any(CrColumn times, CrColumn codes, CrScale scale, size_t count,
 	}
 	times = column_rest(time_lanes);
 	codes = column_rest(code_lanes);
-	all_plain = _mm256_movemask_epi8(plain) == -1;
+	all_monotonic = _mm256_movemask_epi8(monotonic) == -1;
 	_mm256_zeroupper();
 	return cr_portable_loops.assemble(times, codes, scale, count, samples) &&
-		   all_plain;
+		   all_monotonic;
 }
 
 /* Integers on a regular clock are common enough for loops of their own. */

@@ -4,7 +4,7 @@
  *
  * Each integer is base + factor * number, modulo 2^64, and only the numbers
  * are stored: bit-packed, which is fast, or by core/codec/adaptive.h, where
- *that saves much.
+ * that saves much.
  */
 #ifndef CORE_CODEC_SEQUENCE_H
 #define CORE_CODEC_SEQUENCE_H

@@ -3,7 +3,7 @@
  *	  The encoded form of a counter's samples: counter_series, and a chunk.
  *
  * A header and a directory of blocks come first and the blocks' samples after
- * them, so a reader that needs only facts fetches only the front.  Decoding
+ * them, so a reader that needs only statistics fetches only the front. Decoding
  * trusts nothing: bytes that break the format end in cr_corrupt.
  */
 #ifndef CORE_CODEC_SERIES_H

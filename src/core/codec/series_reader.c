@@ -272,11 +272,11 @@ read_page(CrSeriesReader *reader, size_t page)
 		entry->block.first.time == start.time &&
 			(page + 1 == reader->header.pages
 				 ? last->block.last.time == end.time
-				 : last->block.last.time + last->block.plain <= end.time),
+				 : last->block.last.time + last->block.monotonic <= end.time),
 		"its directory contradicts its index");
 	for (; entry <= last; entry++)
 	{
-		cr_require(entry == last || !entry->block.plain ||
+		cr_require(entry == last || !entry->block.monotonic ||
 					   entry->block.last.time < entry[1].block.first.time,
 				   "two blocks share a time");
 		cr_require(entry->body_size <= end.body - start.body,
@@ -332,7 +332,7 @@ cr_series_decode(CrSeriesReader *reader, const CrEntry *entry,
 }
 
 static bool
-has_true_facts(CrKind kind, const CrBlock *stated, const CrSample *samples)
+has_true_stats(CrKind kind, const CrBlock *stated, const CrSample *samples)
 {
 	CrBlock found;
 
@@ -363,8 +363,9 @@ cr_series_verify(const uint8_t *data, size_t size)
 		cr_series_decode(reader, entry, samples);
 		cr_require(cr_sample_before(last, block->first),
 				   "samples are out of order");
-		cr_require(!block->plain || has_true_facts(info.kind, block, samples),
-				   "a block contradicts its facts");
+		cr_require(!block->monotonic ||
+					   has_true_stats(info.kind, block, samples),
+				   "a block contradicts its statistics");
 		last = block->last;
 		count += block->count;
 	}

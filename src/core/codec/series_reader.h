@@ -20,7 +20,7 @@ extern size_t cr_series_find(CrSeriesReader *reader, CrTime time);
 
 /*
  * An entry, which lasts until another is asked for or found.  Entries are in
- * time order, and a plain one shares no time with the next.
+ * time order, and a monotonic one shares no time with the next.
  */
 extern const CrEntry *cr_series_entry(CrSeriesReader *reader, size_t number);
 

@@ -9,8 +9,9 @@
 #include "core/codec/series_format.h"
 #include "core/codec/time_unit.h"
 
-/* The facts of a smaller block would cost more than they save in decoding. */
-#define FACTS_MIN_SAMPLES 32
+/* The statistics of a smaller block would cost more than they save in decoding.
+ */
+#define STATS_MIN_SAMPLES 32
 
 /* Such blocks are gathered into one bare entry, until it has this many. */
 #define SPARSE_SAMPLES 256
@@ -59,7 +60,7 @@ cr_series_writer_free(CrSeriesWriter *writer)
 
 static void
 write_entry(CrSeriesWriter *writer, const CrSample *samples, size_t count,
-			bool facts)
+			bool stats)
 {
 	if (writer->entries % CR_PAGE_ENTRIES == 0)
 	{
@@ -74,7 +75,7 @@ write_entry(CrSeriesWriter *writer, const CrSample *samples, size_t count,
 		}
 	}
 	cr_check_interrupts();
-	cr_entry_write(writer->info.kind, samples, count, facts, &writer->link,
+	cr_entry_write(writer->info.kind, samples, count, stats, &writer->link,
 				   &writer->directory, &writer->bodies);
 	writer->entries++;
 	writer->info.count += count;
@@ -82,8 +83,8 @@ write_entry(CrSeriesWriter *writer, const CrSample *samples, size_t count,
 }
 
 /*
- * A restart would leave its block without facts.  Cut there, it is the step
- * between two plain blocks, and a reader need decode neither.
+ * A restart would leave its block without statistics.  Cut there, it is the
+ * step between two monotonic blocks, and a reader need decode neither.
  */
 static void
 write_block(CrSeriesWriter *writer, const CrSample *samples, size_t count)
@@ -111,7 +112,7 @@ close_block(CrSeriesWriter *writer)
 	CrSample *block = pending + writer->sparse;
 	size_t count = writer->open;
 
-	if (count < FACTS_MIN_SAMPLES)
+	if (count < STATS_MIN_SAMPLES)
 	{
 		writer->sparse += count;
 		writer->open = count = 0;

@@ -7,12 +7,12 @@
 static CrSample
 as_judged(const CrChain *chain, CrKind kind, CrSample sample)
 {
-	if (kind != chain->judge.kind)
+	if (kind != chain->validator.kind)
 		cr_sample_to_float(&sample);
 	return sample;
 }
 
-/* Move on by some steps to an end sample, and show the judge. */
+/* Move on by some steps to an end sample, and show the validator. */
 static void
 move_to(CrChain *chain, CrKind kind, CrSample sample, uint64_t steps,
 		uint64_t resets)
@@ -21,12 +21,12 @@ move_to(CrChain *chain, CrKind kind, CrSample sample, uint64_t steps,
 	CrSample to = as_judged(chain, kind, sample);
 
 	if (steps > 0)
-		cr_judge_step(&chain->judge, chain->samples + steps - 1, from, to,
-					  resets > 0 && to.value.whole < from.value.whole);
+		cr_validator_step(&chain->validator, chain->samples + steps - 1, from,
+						  to, resets > 0 && to.value.whole < from.value.whole);
 
 	/* A fall among unseen samples cannot be said to be undone at once. */
 	if (steps > 1)
-		cr_judge_next_at_most(&chain->judge, (CrValue){0});
+		cr_validator_next_at_most(&chain->validator, (CrValue){0});
 	chain->samples += steps;
 	chain->kind = kind;
 	chain->last = sample;
@@ -41,18 +41,18 @@ cr_chain_add(CrChain *chain, const CrSummary *summary, CrSummary *carried)
 						   .options = summary->options,
 						   .kind = summary->kind,
 						   .last = summary->first};
-		cr_judge_init(&chain->judge, summary->kind, &summary->options);
+		cr_validator_init(&chain->validator, summary->kind, &summary->options);
 	}
-	if (summary->kind == CR_FLOAT && chain->judge.kind == CR_WHOLE)
-		cr_judge_to_float(&chain->judge);
+	if (summary->kind == CR_FLOAT && chain->validator.kind == CR_WHOLE)
+		cr_validator_to_float(&chain->validator);
 
 	*carried = (CrSummary){.options = chain->options,
 						   .kind = chain->kind,
 						   .first = chain->last,
 						   .last = chain->last,
 						   .samples = 1};
-	cr_summary_merge(carried, summary, &chain->judge.verdict);
-	if (chain->judge.verdict.finding >= CR_FOUND_OVERLAP)
+	cr_summary_merge(carried, summary, &chain->validator.verdict);
+	if (chain->validator.verdict.finding >= CR_FOUND_OVERLAP)
 		return;
 
 	move_to(chain, summary->kind, summary->first,
@@ -65,6 +65,6 @@ cr_chain_add(CrChain *chain, const CrSummary *summary, CrSummary *carried)
 void
 cr_chain_finish(const CrChain *chain, CrVerdict *verdict)
 {
-	cr_judge_finish(&chain->judge, chain->samples,
-					as_judged(chain, chain->kind, chain->last), verdict);
+	cr_validator_finish(&chain->validator, chain->samples,
+						as_judged(chain, chain->kind, chain->last), verdict);
 }

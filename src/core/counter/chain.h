@@ -15,7 +15,7 @@ typedef struct CrChain
 	CrOptions options; /* of every summary */
 	CrKind kind;	   /* of "last" */
 	CrSample last;
-	CrJudge judge; /* of the end samples */
+	CrValidator validator; /* of the end samples */
 } CrChain;
 
 /*

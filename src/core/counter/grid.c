@@ -18,7 +18,7 @@ struct CrGrid
 {
 	CrGridSpec spec;
 	CrLimits limits;
-	CrJudge judge;
+	CrValidator validator;
 	CrTime start; /* of the next bucket; CR_NO_UNTIL after the last */
 	CrTime stop;  /* no sample from this time on is in any bucket */
 
@@ -36,7 +36,7 @@ struct CrGrid
 };
 
 /* A bucket while it is being filled. */
-typedef struct Tally
+typedef struct OpenBucket
 {
 	CrTime from; /* the bucket's edges, clipped or shifted */
 	CrTime to;
@@ -49,7 +49,7 @@ typedef struct Tally
 	bool reports;
 	CrTime covered_from;
 	CrTime covered_to;
-} Tally;
+} OpenBucket;
 
 static inline CrTime
 earlier(CrTime a, CrTime b)
@@ -113,7 +113,7 @@ next_block(CrGrid *grid)
 	grid->index = 0;
 }
 
-/* Look at the first unread sample, decoding only if the facts lack it. */
+/* Look at the first unread sample, decoding only if the statistics lack it. */
 static inline bool
 peek(CrGrid *grid, CrSample *sample)
 {
@@ -148,13 +148,13 @@ read_next(CrGrid *grid)
 		grid->index++;
 	} while (grid->next.value.whole == 0 && grid->spec.options.skip_zeros);
 
-	while (!(grid->block->plain && grid->index < grid->block->count) &&
+	while (!(grid->block->monotonic && grid->index < grid->block->count) &&
 		   peek(grid, &sample) && sample.time == grid->next.time)
 	{
-		grid->next = cr_judge_tie(&grid->judge, grid->next, sample);
+		grid->next = cr_validator_tie(&grid->validator, grid->next, sample);
 		grid->index++;
 	}
-	cr_judge_value(&grid->judge, &grid->limits, grid->next);
+	cr_validator_value(&grid->validator, &grid->limits, grid->next);
 }
 
 static void
@@ -164,20 +164,20 @@ read_step(CrGrid *grid)
 		return;
 	grid->step = cr_step(grid->spec.kind, &grid->spec.options, grid->previous,
 						 grid->next);
-	if (grid->step.reset || cr_judge_is_watching(&grid->judge))
-		cr_judge_step(&grid->judge, grid->passed, grid->previous, grid->next,
-					  grid->step.reset);
+	if (grid->step.reset || cr_validator_is_watching(&grid->validator))
+		cr_validator_step(&grid->validator, grid->passed, grid->previous,
+						  grid->next, grid->step.reset);
 }
 
 /*
  * Stand on the step that ends at "time" or next after it.  Of the samples
- * before that step the judge is to know nothing, as a cursor may omit them.
+ * before that step the validator is to know nothing, as a cursor may omit them.
  */
 static void
 seek(CrGrid *grid, CrTime time)
 {
 	CrVerdict on_previous = {0};
-	CrVerdict *verdict = &grid->judge.verdict;
+	CrVerdict *verdict = &grid->validator.verdict;
 
 	while (grid->has_next && grid->next.time < time)
 	{
@@ -187,7 +187,7 @@ seek(CrGrid *grid, CrTime time)
 		verdict->finding = CR_FOUND_NOTHING;
 		grid->previous = grid->next;
 		grid->passed = 1;
-		if (block && block->plain && grid->index == 1 && block->count > 2 &&
+		if (block && block->monotonic && grid->index == 1 && block->count > 2 &&
 			block->last.time < time)
 			grid->index = block->count - 1;
 		read_next(grid);
@@ -202,7 +202,7 @@ cr_grid_start(CrGrid *grid, const CrGridSpec *spec, CrCursor *cursor)
 {
 	grid->spec = *spec;
 	grid->limits = cr_limits(spec->kind, &spec->options);
-	cr_judge_init(&grid->judge, spec->kind, &spec->options);
+	cr_validator_init(&grid->validator, spec->kind, &spec->options);
 	grid->start = CR_NO_UNTIL;
 	grid->stop = stop_time(spec);
 	grid->cursor = cursor;
@@ -222,50 +222,49 @@ cr_grid_start(CrGrid *grid, const CrGridSpec *spec, CrCursor *cursor)
 }
 
 static void
-report_covered(const CrGrid *grid, const Tally *tally)
+report_covered(const CrGrid *grid, const OpenBucket *open)
 {
-	if (tally->reports && grid->spec.covers &&
-		tally->covered_from < tally->covered_to)
-		grid->spec.covers(grid->spec.arg, tally->covered_from,
-						  tally->covered_to);
+	if (open->reports && grid->spec.covers &&
+		open->covered_from < open->covered_to)
+		grid->spec.covers(grid->spec.arg, open->covered_from, open->covered_to);
 }
 
 static inline void
-cover(const CrGrid *grid, Tally *tally, CrTime from, CrTime to)
+cover(const CrGrid *grid, OpenBucket *open, CrTime from, CrTime to)
 {
-	if (from != tally->covered_to)
+	if (from != open->covered_to)
 	{
-		report_covered(grid, tally);
-		tally->covered_from = from;
+		report_covered(grid, open);
+		open->covered_from = from;
 	}
-	tally->covered_to = to;
-	tally->bucket.covered += cr_duration(from, to);
+	open->covered_to = to;
+	open->bucket.covered += cr_duration(from, to);
 }
 
 /* Add the current step, or under CR_INTERPOLATE the bucket's share of it. */
 static inline void
-add_step(const CrGrid *grid, Tally *tally)
+add_step(const CrGrid *grid, OpenBucket *open)
 {
 	const CrStep *step = &grid->step;
 	CrTime from = grid->previous.time;
 	CrTime to = grid->next.time;
 
 	if (step->discarded ||
-		(grid->spec.method == CR_PROMETHEUS && from < tally->from))
+		(grid->spec.method == CR_PROMETHEUS && from < open->from))
 		return;
 	if (grid->spec.method == CR_INTERPOLATE &&
-		(from < tally->from || to > tally->to))
+		(from < open->from || to > open->to))
 	{
-		from = later(from, tally->from);
-		to = earlier(to, tally->to);
+		from = later(from, open->from);
+		to = earlier(to, open->to);
 		if (from >= to)
 			return;
-		tally->shares += cr_rate(step->pace.amount, step->pace.duration,
-								 cr_duration(from, to));
+		open->shares += cr_rate(step->pace.amount, step->pace.duration,
+								cr_duration(from, to));
 	}
 	else
-		cr_sum_add(grid->spec.kind, &tally->whole_steps, step->amount);
-	cover(grid, tally, from, to);
+		cr_sum_add(grid->spec.kind, &open->whole_steps, step->amount);
+	cover(grid, open, from, to);
 }
 
 /*
@@ -301,7 +300,7 @@ find_run_end(CrGrid *grid, CrTime before, CrSample *end)
 
 /* Pass over a run of ordinary steps in one go. */
 static void
-add_run(CrGrid *grid, Tally *tally)
+add_run(CrGrid *grid, OpenBucket *open)
 {
 	CrKind kind = grid->spec.kind;
 	CrSample end;
@@ -310,45 +309,46 @@ add_run(CrGrid *grid, Tally *tally)
 	if (!grid->block || grid->index == 0 ||
 		grid->index + 1 >= grid->block->count)
 		return;
-	if (grid->block->plain)
-		cr_judge_next_at_most(&grid->judge, grid->block->before_last.value);
-	if (cr_judge_is_watching(&grid->judge))
+	if (grid->block->monotonic)
+		cr_validator_next_at_most(&grid->validator,
+								  grid->block->before_last.value);
+	if (cr_validator_is_watching(&grid->validator))
 		return;
 
-	length = find_run_end(grid, tally->to, &end) - grid->index;
+	length = find_run_end(grid, open->to, &end) - grid->index;
 	if (length == 0)
 		return;
-	cr_sum_add(kind, &tally->whole_steps,
+	cr_sum_add(kind, &open->whole_steps,
 			   cr_sum_between(kind, grid->previous.value, end.value));
-	cover(grid, tally, grid->previous.time, end.time);
-	tally->bucket.samples += length;
+	cover(grid, open, grid->previous.time, end.time);
+	open->bucket.samples += length;
 	grid->index += length;
 	grid->passed += length;
 	grid->previous = end;
 }
 
 static void
-fill(CrGrid *grid, Tally *tally)
+fill(CrGrid *grid, OpenBucket *open)
 {
-	tally->first = grid->next;
-	while (grid->has_next && grid->next.time < tally->to)
+	open->first = grid->next;
+	while (grid->has_next && grid->next.time < open->to)
 	{
 		if (grid->passed > 0)
 		{
-			tally->bucket.resets += grid->step.reset;
-			tally->bucket.discarded += grid->step.discarded;
-			add_step(grid, tally);
+			open->bucket.resets += grid->step.reset;
+			open->bucket.discarded += grid->step.discarded;
+			add_step(grid, open);
 		}
-		tally->bucket.samples++;
+		open->bucket.samples++;
 		grid->passed++;
 		grid->previous = grid->next;
-		add_run(grid, tally);
+		add_run(grid, open);
 		read_next(grid);
 		read_step(grid);
 	}
 	if (grid->spec.method == CR_INTERPOLATE && grid->has_next &&
 		grid->passed > 0)
-		add_step(grid, tally);
+		add_step(grid, open);
 }
 
 static double
@@ -359,14 +359,14 @@ seconds_between(CrTime from, CrTime to)
 
 /* Stretch the increase towards the window's edges, as Prometheus 3 does. */
 static void
-extrapolate(const CrGrid *grid, Tally *tally, CrTime end)
+extrapolate(const CrGrid *grid, OpenBucket *open, CrTime end)
 {
-	CrBucket *bucket = &tally->bucket;
-	double span = seconds_between(tally->first.time, grid->previous.time);
+	CrBucket *bucket = &open->bucket;
+	double span = seconds_between(open->first.time, grid->previous.time);
 	double mean = span / (double) (bucket->samples - 1);
-	double head = seconds_between(bucket->start, tally->first.time);
+	double head = seconds_between(bucket->start, open->first.time);
 	double tail = seconds_between(grid->previous.time, end);
-	double first = cr_value_as_double(grid->spec.kind, tally->first.value);
+	double first = cr_value_as_double(grid->spec.kind, open->first.value);
 
 	if (head >= 1.1 * mean)
 		head = mean / 2;
@@ -413,7 +413,7 @@ bool
 cr_grid_next(CrGrid *grid, CrBucket *bucket)
 {
 	const CrGridSpec *spec = &grid->spec;
-	Tally tally = {0};
+	OpenBucket open = {0};
 	CrTime end;
 
 	if (!has_bucket(grid))
@@ -424,18 +424,18 @@ cr_grid_next(CrGrid *grid, CrBucket *bucket)
 	if (!has_bucket(grid))
 		return false;
 
-	tally.from = sample_edge(spec, grid->start);
-	tally.to = sample_edge(spec, end);
-	tally.bucket.start = grid->start;
-	tally.reports = spec->method != CR_PROMETHEUS;
-	fill(grid, &tally);
-	report_covered(grid, &tally);
+	open.from = sample_edge(spec, grid->start);
+	open.to = sample_edge(spec, end);
+	open.bucket.start = grid->start;
+	open.reports = spec->method != CR_PROMETHEUS;
+	fill(grid, &open);
+	report_covered(grid, &open);
 
-	tally.bucket.increase =
-		cr_sum_round(spec->kind, tally.whole_steps) + tally.shares;
-	if (spec->method == CR_PROMETHEUS && tally.bucket.covered > 0)
-		extrapolate(grid, &tally, end);
-	*bucket = tally.bucket;
+	open.bucket.increase =
+		cr_sum_round(spec->kind, open.whole_steps) + open.shares;
+	if (spec->method == CR_PROMETHEUS && open.bucket.covered > 0)
+		extrapolate(grid, &open, end);
+	*bucket = open.bucket;
 	grid->start = end;
 	return true;
 }
@@ -443,10 +443,10 @@ cr_grid_next(CrGrid *grid, CrBucket *bucket)
 void
 cr_grid_finish(CrGrid *grid, CrVerdict *verdict)
 {
-	Tally rest = {.from = CR_NO_SINCE, .to = grid->stop};
+	OpenBucket rest = {.from = CR_NO_SINCE, .to = grid->stop};
 
 	fill(grid, &rest);
 	grid->start = CR_NO_UNTIL;
-	cr_judge_finish(&grid->judge, grid->passed + grid->has_next,
-					grid->has_next ? grid->next : grid->previous, verdict);
+	cr_validator_finish(&grid->validator, grid->passed + grid->has_next,
+						grid->has_next ? grid->next : grid->previous, verdict);
 }

@@ -72,7 +72,7 @@ extern bool cr_grid_next(CrGrid *grid, CrBucket *bucket);
 
 /*
  * The verdict on the samples in range and their neighbours.  It ends the
- * grid.  Called straight after cr_grid_start, it reads the series by facts
+ * grid.  Called straight after cr_grid_start, it reads the series by statistics
  * without visiting buckets, for those who must know before the first row.
  */
 extern void cr_grid_finish(CrGrid *grid, CrVerdict *verdict);

@@ -5,7 +5,7 @@
  * The newest sample is held back until a later time shows that no tie can
  * replace it; then it is "settled", and makes a step.  The amount and time of
  * a run of ordinary steps are added when the run ends, from its two ends.  So
- * the sums take the same terms, whether a run came as samples or as facts.
+ * the sums take the same terms, whether a run came as samples or as statistics.
  */
 #include "core/counter/reducer.h"
 
@@ -15,7 +15,7 @@ cr_reducer_init(CrReducer *reducer, CrKind kind, const CrOptions *options)
 	reducer->summary = (CrSummary){.options = *options, .kind = kind};
 	reducer->run_start = reducer->held = (CrSample){0};
 	reducer->holding = false;
-	cr_judge_init(&reducer->judge, kind, options);
+	cr_validator_init(&reducer->validator, kind, options);
 }
 
 static inline void
@@ -55,8 +55,9 @@ settle(CrReducer *reducer, const CrLimits *limits)
 		summary->first = to;
 	else if (cr_step_is_ordinary(summary->kind, limits, from, to))
 	{
-		if (cr_judge_is_watching(&reducer->judge))
-			cr_judge_step(&reducer->judge, summary->samples, from, to, false);
+		if (cr_validator_is_watching(&reducer->validator))
+			cr_validator_step(&reducer->validator, summary->samples, from, to,
+							  false);
 		extend_run(summary, to);
 		return;
 	}
@@ -64,11 +65,12 @@ settle(CrReducer *reducer, const CrLimits *limits)
 	{
 		CrStep step = cr_step(summary->kind, &summary->options, from, to);
 
-		cr_judge_step(&reducer->judge, summary->samples, from, to, step.reset);
+		cr_validator_step(&reducer->validator, summary->samples, from, to,
+						  step.reset);
 		end_run(summary, reducer->run_start);
 		cr_summary_add_step(summary, &step);
 	}
-	cr_judge_value(&reducer->judge, limits, to);
+	cr_validator_value(&reducer->validator, limits, to);
 	summary->samples++;
 	summary->last = reducer->run_start = to;
 }
@@ -79,7 +81,7 @@ add_sample(CrReducer *reducer, const CrLimits *limits, CrSample sample)
 	if (sample.value.whole == 0 && reducer->summary.options.skip_zeros)
 		return;
 	if (reducer->holding && sample.time == reducer->held.time)
-		sample = cr_judge_tie(&reducer->judge, reducer->held, sample);
+		sample = cr_validator_tie(&reducer->validator, reducer->held, sample);
 	else if (reducer->holding)
 		settle(reducer, limits);
 	reducer->held = sample;
@@ -146,7 +148,7 @@ cr_reducer_add(CrReducer *reducer, const CrSample *samples, size_t count)
 	{
 		add_sample(reducer, &limits, samples[i++]);
 		if (i == count || reducer->summary.samples == 0 ||
-			cr_judge_is_watching(&reducer->judge))
+			cr_validator_is_watching(&reducer->validator))
 			continue;
 		if (kind == CR_WHOLE)
 			i += add_run(reducer, CR_WHOLE, &limits, samples + i, count - i);
@@ -155,9 +157,10 @@ cr_reducer_add(CrReducer *reducer, const CrSample *samples, size_t count)
 	}
 }
 
-/* Whether the facts of a block of three or more tell all that is needed. */
+/* Whether the statistics of a block of three or more tell all that is needed.
+ */
 static bool
-facts_suffice(const CrReducer *reducer, const CrLimits *limits,
+stats_suffice(const CrReducer *reducer, const CrLimits *limits,
 			  const CrBlock *block)
 {
 	const CrOptions *options = &reducer->summary.options;
@@ -170,12 +173,13 @@ facts_suffice(const CrReducer *reducer, const CrLimits *limits,
 	if (block->count == CR_BLOCK_MAX_SAMPLES && options->max_rate > 0)
 		return false;
 
-	/* After a fall to the first sample, the judge may ask for the second. */
+	/* After a fall to the first sample, the validator may ask for the second.
+	 */
 	return !reducer->holding ||
 		   (block->first.time != reducer->held.time &&
 			(block->first.value.whole >= reducer->held.value.whole ||
 			 block->before_last.value.whole < reducer->held.value.whole ||
-			 !cr_judge_would_watch(&reducer->judge)));
+			 !cr_validator_would_watch(&reducer->validator)));
 }
 
 bool
@@ -191,12 +195,12 @@ cr_reducer_add_block(CrReducer *reducer, const CrBlock *block)
 		cr_reducer_add(reducer, ends, block->count);
 		return true;
 	}
-	if (!facts_suffice(reducer, &limits, block))
+	if (!stats_suffice(reducer, &limits, block))
 		return false;
 
 	add_sample(reducer, &limits, block->first);
 	settle(reducer, &limits);
-	cr_judge_next_at_most(&reducer->judge, block->before_last.value);
+	cr_validator_next_at_most(&reducer->validator, block->before_last.value);
 
 	/* The last step is counted when its sample is settled. */
 	summary->samples += block->count - 2;
@@ -224,7 +228,7 @@ cr_reducer_to_float(CrReducer *reducer)
 	cr_summary_to_float(&reducer->summary);
 	cr_sample_to_float(&reducer->run_start);
 	cr_sample_to_float(&reducer->held);
-	cr_judge_to_float(&reducer->judge);
+	cr_validator_to_float(&reducer->validator);
 }
 
 void
@@ -236,15 +240,15 @@ cr_reducer_finish(const CrReducer *reducer, CrSummary *summary,
 
 	/* Only an unusual last step changes more than the summary. */
 	if (reducer->summary.samples > 0 &&
-		!cr_judge_is_watching(&reducer->judge) &&
+		!cr_validator_is_watching(&reducer->validator) &&
 		cr_step_is_ordinary(kind, &limits, reducer->summary.last,
 							reducer->held))
 	{
 		*summary = reducer->summary;
 		extend_run(summary, reducer->held);
 		end_run(summary, reducer->run_start);
-		cr_judge_finish(&reducer->judge, summary->samples, summary->last,
-						verdict);
+		cr_validator_finish(&reducer->validator, summary->samples,
+							summary->last, verdict);
 	}
 	else
 	{
@@ -254,7 +258,8 @@ cr_reducer_finish(const CrReducer *reducer, CrSummary *summary,
 			settle(&ended, &limits);
 		*summary = ended.summary;
 		end_run(summary, ended.run_start);
-		cr_judge_finish(&ended.judge, summary->samples, summary->last, verdict);
+		cr_validator_finish(&ended.validator, summary->samples, summary->last,
+							verdict);
 	}
 	cr_sum_normalize(kind, &summary->increase);
 }

@@ -19,7 +19,7 @@ typedef struct CrReducer
 	CrSample run_start;
 	CrSample held; /* the newest sample, which a tie may yet replace */
 	bool holding;
-	CrJudge judge;
+	CrValidator validator;
 } CrReducer;
 
 extern void cr_reducer_init(CrReducer *reducer, CrKind kind,
@@ -30,7 +30,7 @@ extern void cr_reducer_add(CrReducer *reducer, const CrSample *samples,
 						   size_t count);
 
 /*
- * Take a block by its facts, with exactly the effect of its samples; or
+ * Take a block by its statistics, with exactly the effect of its samples; or
  * return false, having done nothing, if the samples are needed.
  */
 extern bool cr_reducer_add_block(CrReducer *reducer, const CrBlock *block);

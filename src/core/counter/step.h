@@ -110,7 +110,7 @@ cr_step_is_ordinary(CrKind kind, const CrLimits *limits, CrSample from,
 			cr_speed(cr_pace(kind, from, to)) <= limits->max_speed);
 }
 
-/* The fastest step of a plain block of two or more samples. */
+/* The fastest step of a monotonic block of two or more samples. */
 static inline CrPace
 cr_block_fastest(CrKind kind, const CrBlock *block)
 {
@@ -118,11 +118,11 @@ cr_block_fastest(CrKind kind, const CrBlock *block)
 					(uint64_t) block->fastest_duration};
 }
 
-/* Whether a block has steps, and its facts show that all are ordinary. */
+/* Whether a block has steps, and its statistics show that all are ordinary. */
 static inline bool
 cr_block_is_ordinary(CrKind kind, const CrLimits *limits, const CrBlock *block)
 {
-	return block->plain && block->count >= 2 &&
+	return block->monotonic && block->count >= 2 &&
 		   block->last.value.whole <= limits->max_value.whole &&
 		   (uint64_t) block->longest <= limits->max_duration &&
 		   (limits->max_speed == INFINITY ||

@@ -38,12 +38,12 @@ is_ordered_by_time(const Aggref *call)
 CallSite *
 call_site_create(FunctionCallInfo fcinfo)
 {
-	Spool *spool = spool_for_call(fcinfo);
+	SpillPool *pool = spill_pool_for_call(fcinfo);
 	Aggref *call = AggGetAggref(fcinfo);
 	CallSite *site =
 		MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(CallSite));
 
-	site->spool = spool;
+	site->pool = pool;
 	if (AggCheckCallContext(fcinfo, NULL) == AGG_CONTEXT_WINDOW)
 		site->mode = CALL_WINDOW;
 	else if (call && is_ordered_by_time(call))

@@ -35,7 +35,7 @@ typedef struct ExtraArgs
 typedef struct CallSite
 {
 	CallMode mode;
-	Spool *spool;
+	SpillPool *pool;
 
 	/* Set by the first row of a transition function. */
 	Oid value_type;

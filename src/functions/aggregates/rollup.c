@@ -25,7 +25,7 @@ typedef struct Record
 /* The state, but for a window.  Its size is the aggregate's SSPACE. */
 typedef struct Rollup
 {
-	Tape records;
+	SpillBuffer records;
 	bool floats;
 } Rollup;
 
@@ -99,18 +99,20 @@ rollup_kind(const Rollup *rollup)
 }
 
 static void
-fold_rollup(Spool *spool, const Rollup *rollup, Fold *fold)
+fold_rollup(SpillPool *pool, const Rollup *rollup, Fold *fold)
 {
-	TapeReader *reader = tape_open(spool, &rollup->records);
-	size_t size = Min(tape_remaining(reader),
+	SpillBufferReader *reader = spill_buffer_open(pool, &rollup->records);
+	size_t size = Min(spill_buffer_remaining(reader),
 					  merger_run_length(sizeof(Record)) * sizeof(Record));
-	Merger *merger =
-		size < tape_remaining(reader) ? merger_create(sizeof(Record)) : NULL;
+	Merger *merger = size < spill_buffer_remaining(reader)
+						 ? merger_create(sizeof(Record))
+						 : NULL;
 	Record *records = palloc(size);
 	size_t count;
 
 	*fold = (Fold){.kind = rollup_kind(rollup)};
-	while ((count = tape_read(reader, records, size) / sizeof(Record)) > 0)
+	while ((count = spill_buffer_read(reader, records, size) / sizeof(Record)) >
+		   0)
 	{
 		qsort(records, count, sizeof(Record), compare_records);
 		if (merger)
@@ -155,8 +157,8 @@ counter_rate_rollup_add(PG_FUNCTION_ARGS)
 
 	record_from_datum(PG_GETARG_DATUM(1), &record);
 	rollup->floats |= record.summary.kind == CR_FLOAT;
-	tape_append(site->spool, call_state_context(site, fcinfo), &rollup->records,
-				&record, sizeof(record));
+	spill_buffer_append(site->pool, call_state_context(site, fcinfo),
+						&rollup->records, &record, sizeof(record));
 
 	if (site->mode == CALL_WINDOW)
 	{
@@ -177,8 +179,8 @@ counter_rate_rollup_serialize(PG_FUNCTION_ARGS)
 {
 	const Rollup *rollup = (Rollup *) PG_GETARG_POINTER(0);
 
-	PG_RETURN_BYTEA_P(tape_serialize(call_site(fcinfo)->spool, &rollup->records,
-									 &rollup->floats, 1));
+	PG_RETURN_BYTEA_P(spill_buffer_serialize(
+		call_site(fcinfo)->pool, &rollup->records, &rollup->floats, 1));
 }
 
 /* The second argument is still serialized: see counter_rate_deserialize. */
@@ -195,8 +197,9 @@ counter_rate_rollup_combine(PG_FUNCTION_ARGS)
 	const char *bytes = VARDATA_ANY(partial);
 
 	rollup->floats |= bytes[0] != 0;
-	tape_append(site->spool, call_state_context(site, fcinfo), &rollup->records,
-				bytes + 1, VARSIZE_ANY_EXHDR(partial) - 1);
+	spill_buffer_append(site->pool, call_state_context(site, fcinfo),
+						&rollup->records, bytes + 1,
+						VARSIZE_ANY_EXHDR(partial) - 1);
 	PG_RETURN_POINTER(rollup);
 }
 
@@ -211,14 +214,14 @@ counter_rate_rollup_summary(PG_FUNCTION_ARGS)
 		RunningRollup *state = (RunningRollup *) rollup;
 
 		if (!state->folded)
-			fold_rollup(site->spool, rollup, &state->fold);
+			fold_rollup(site->pool, rollup, &state->fold);
 		state->folded = true;
 		return return_reduction(fcinfo, &state->fold.result);
 	}
 
 	Fold fold;
 
-	fold_rollup(site->spool, rollup, &fold);
+	fold_rollup(site->pool, rollup, &fold);
 	return return_reduction(fcinfo, &fold.result);
 }
 

@@ -2,8 +2,9 @@
  * sample_set.c
  *	  Samples that come in any order, kept compactly and read back sorted.
  *
- * A bag that fits in work_mem is sorted there.  A larger one is passed on as
- * it is decoded if it proves to be in order, and is otherwise merged from runs.
+ * A sample set that fits in work_mem is sorted there.  A larger one is passed
+ * on as it is decoded if it proves to be in order, and is otherwise merged from
+ * runs.
  */
 #include "postgres.h"
 
@@ -26,7 +27,7 @@
 
 typedef struct Decoder
 {
-	TapeReader *reader;
+	SpillBufferReader *reader;
 	CrKind kind;
 
 	/* Of the last record. */
@@ -49,11 +50,11 @@ typedef struct RepeatFilter
 } RepeatFilter;
 
 /* Neighbours in an array whose times rise, with no great gap. */
-typedef struct Stretch
+typedef struct SampleRange
 {
 	const CrSample *first;
 	const CrSample *last;
-} Stretch;
+} SampleRange;
 
 static const uint64 low_bytes[] = {
 	0,
@@ -128,24 +129,25 @@ write_changes(uint8 *record, unsigned tag, uint64 of_distance, uint64 of_value)
 }
 
 void
-sample_bag_add(Spool *spool, MemoryContext owner, SampleBag *bag, CrKind kind,
-			   CrSample sample)
+sample_set_add(SpillPool *pool, MemoryContext owner, SampleSet *set,
+			   CrKind kind, CrSample sample)
 {
 	uint64 value = sample.value.whole;
 	unsigned tag = 0;
 
 	if (kind == CR_FLOAT)
 	{
-		const TapeHead *head = bag->tape.head;
+		const SpillBufferHead *head = set->buffer.head;
 
-		bag->floats = true;
+		set->floats = true;
 		tag = encode_float(sample.value, head ? head->notes[NOTE_VALUE] : 0,
 						   &value);
 	}
-	if (tag == 0 && sample_bag_add_short(bag, sample.time, value))
+	if (tag == 0 && sample_set_add_short(set, sample.time, value))
 		return;
 
-	TapeHead *head = tape_reserve(spool, owner, &bag->tape, MAX_RECORD_SIZE);
+	SpillBufferHead *head =
+		spill_buffer_reserve(pool, owner, &set->buffer, MAX_RECORD_SIZE);
 	uint8 *record = head->write;
 
 	if (head->notes[NOTE_TIME] == 0)
@@ -166,15 +168,15 @@ sample_bag_add(Spool *spool, MemoryContext owner, SampleBag *bag, CrKind kind,
 	}
 	head->notes[NOTE_TIME] = TIME_NOTE(sample.time);
 	head->notes[NOTE_VALUE] = value;
-	bag->count++;
+	set->count++;
 }
 
 static void
-decoder_start(Decoder *decoder, Spool *spool, const SampleBag *bag)
+decoder_start(Decoder *decoder, SpillPool *pool, const SampleSet *set)
 {
 	memset(decoder, 0, offsetof(Decoder, buffer));
-	decoder->reader = tape_open(spool, &bag->tape);
-	decoder->kind = sample_bag_kind(bag);
+	decoder->reader = spill_buffer_open(pool, &set->buffer);
+	decoder->kind = sample_set_kind(set);
 }
 
 /* Top up the buffer; return the offset before which all records are whole. */
@@ -185,10 +187,11 @@ decoder_fill(Decoder *decoder)
 
 	memmove(decoder->buffer, decoder->buffer + decoder->next, kept);
 	decoder->next = 0;
-	decoder->filled = kept + tape_read(decoder->reader, decoder->buffer + kept,
-									   DECODER_BUFFER_SIZE - kept);
+	decoder->filled =
+		kept + spill_buffer_read(decoder->reader, decoder->buffer + kept,
+								 DECODER_BUFFER_SIZE - kept);
 	memset(decoder->buffer + decoder->filled, 0, sizeof(uint64));
-	return tape_remaining(decoder->reader) == 0
+	return spill_buffer_remaining(decoder->reader) == 0
 			   ? decoder->filled
 			   : decoder->filled - MAX_RECORD_SIZE;
 }
@@ -253,8 +256,8 @@ decode(Decoder *decoder, CrSample *samples, size_t capacity)
 {
 	size_t count = 0;
 
-	while (count < capacity &&
-		   (decoder->next < decoder->filled || tape_remaining(decoder->reader)))
+	while (count < capacity && (decoder->next < decoder->filled ||
+								spill_buffer_remaining(decoder->reader)))
 		count += decode_buffer(decoder, decoder_fill(decoder), samples + count,
 							   capacity - count);
 	return count;
@@ -299,7 +302,8 @@ drop_repeats(void *arg, void *records, size_t count)
 }
 
 static void
-read_large_bag(Spool *spool, const SampleBag *bag, SampleSink sink, void *arg)
+read_large_set(SpillPool *pool, const SampleSet *set, SampleSink sink,
+			   void *arg)
 {
 	RepeatFilter filter = {sink, arg, {.time = PG_INT64_MIN}};
 	size_t capacity = merger_run_length(sizeof(CrSample));
@@ -308,11 +312,11 @@ read_large_bag(Spool *spool, const SampleBag *bag, SampleSink sink, void *arg)
 	Decoder decoder;
 	size_t count;
 
-	decoder_start(&decoder, spool, bag);
+	decoder_start(&decoder, pool, set);
 	if (!runs_are_disjoint(&decoder, samples, capacity))
 		merger = merger_create(sizeof(CrSample));
 
-	decoder_start(&decoder, spool, bag);
+	decoder_start(&decoder, pool, set);
 	while ((count = decode(&decoder, samples, capacity)) > 0)
 	{
 		count = cr_samples_sort(samples, count);
@@ -326,7 +330,7 @@ read_large_bag(Spool *spool, const SampleBag *bag, SampleSink sink, void *arg)
 		merger_finish(merger, drop_repeats, &filter);
 }
 
-static Stretch
+static SampleRange
 find_stretch(const CrSample *first, const CrSample *end)
 {
 	const CrSample *last = first;
@@ -340,19 +344,20 @@ find_stretch(const CrSample *first, const CrSample *end)
 			break;
 		previous = distance;
 	}
-	return (Stretch){first, last};
+	return (SampleRange){first, last};
 }
 
 /*
- * Parallel workers take turns at a table, so their joined tapes are mostly a
- * few stretches that only need passing on in another order.  That spares the
- * leader, which works alone by then, a sort.  Return false if it is not so.
+ * Parallel workers take turns at a table, so their joined spill buffers are
+ * mostly a few stretches that only need passing on in another order.  That
+ * spares the leader, which works alone by then, a sort.  Return false if it is
+ * not so.
  */
 static bool
 pass_stretches(const CrSample *samples, size_t count, SampleSink sink,
 			   void *arg)
 {
-	Stretch stretches[MAX_STRETCHES];
+	SampleRange stretches[MAX_STRETCHES];
 	int found = 0;
 
 	for (const CrSample *next = samples; next < samples + count; found++)
@@ -360,7 +365,7 @@ pass_stretches(const CrSample *samples, size_t count, SampleSink sink,
 		if (found == MAX_STRETCHES)
 			return false;
 
-		Stretch stretch = find_stretch(next, samples + count);
+		SampleRange stretch = find_stretch(next, samples + count);
 		int at = found;
 
 		for (; at > 0 && stretches[at - 1].first->time > next->time; at--)
@@ -378,18 +383,19 @@ pass_stretches(const CrSample *samples, size_t count, SampleSink sink,
 }
 
 void
-sample_bag_read(Spool *spool, const SampleBag *bag, SampleSink sink, void *arg)
+sample_set_read(SpillPool *pool, const SampleSet *set, SampleSink sink,
+				void *arg)
 {
-	size_t count = bag->count;
+	size_t count = set->count;
 
 	if (count > merger_run_length(sizeof(CrSample)))
-		read_large_bag(spool, bag, sink, arg);
+		read_large_set(pool, set, sink, arg);
 	else if (count > 0)
 	{
 		CrSample *samples = palloc(count * sizeof(CrSample));
 		Decoder decoder;
 
-		decoder_start(&decoder, spool, bag);
+		decoder_start(&decoder, pool, set);
 		count = decode(&decoder, samples, count);
 		if (!pass_stretches(samples, count, sink, arg))
 			sink(arg, samples, cr_samples_sort(samples, count));

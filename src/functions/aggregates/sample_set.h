@@ -2,14 +2,14 @@
  * sample_set.h
  *	  Samples that come in any order, kept compactly and read back sorted.
  *
- * Each is a record on a tape, of one of three forms:
+ * Each is a record on a spill buffer, of one of three forms:
  *
  * - short: two bytes that hold a step below 32768, at the same distance in
  *   time as the last step;
  * - long: a tag byte, the change in that distance, and the change in value,
  *   each with only as many bytes as it needs;
  * - absolute: a tag byte, the time and the value.  Each stretch of records
- *   starts with one, so tapes can be joined.
+ *   starts with one, so spill buffers can be joined.
  */
 #ifndef FUNCTIONS_AGGREGATES_SAMPLE_SET_H
 #define FUNCTIONS_AGGREGATES_SAMPLE_SET_H
@@ -17,14 +17,14 @@
 #include "core/sample.h"
 #include "functions/aggregates/spill_pool.h"
 
-/* All zeros is an empty bag. */
-typedef struct SampleBag
+/* All zeros is an empty sample set. */
+typedef struct SampleSet
 {
-	Tape tape;
+	SpillBuffer buffer;
 	uint64 floats : 1; /* some sample is CR_FLOAT, so all are read as that */
 	uint64 marked : 1; /* for the owner's use */
 	uint64 count : 62;
-} SampleBag;
+} SampleSet;
 
 /* The first byte of a record. */
 #define TAG_SHORT 0x01
@@ -37,7 +37,7 @@ typedef struct SampleBag
 #define SHORT_STEP_LIMIT 32768
 #define MAX_RECORD_SIZE 17
 
-/* What a tape's head notes of the last record. */
+/* What a spill buffer's head notes of the last record. */
 #define NOTE_TIME 0 /* with the sign bit flipped, so 0 is no finite time */
 #define NOTE_DISTANCE 1
 #define NOTE_VALUE 2
@@ -47,9 +47,9 @@ typedef struct SampleBag
 typedef void (*SampleSink)(void *arg, const CrSample *samples, size_t count);
 
 static inline CrKind
-sample_bag_kind(const SampleBag *bag)
+sample_set_kind(const SampleSet *set)
 {
-	return bag->floats ? CR_FLOAT : CR_WHOLE;
+	return set->floats ? CR_FLOAT : CR_WHOLE;
 }
 
 /* Most floats are whole numbers, whose changes are far shorter; else -1. */
@@ -63,9 +63,9 @@ double_as_whole(double real)
 
 /* Add a whole number as a short record, or return false having done nothing. */
 static pg_attribute_always_inline bool
-sample_bag_add_short(SampleBag *bag, CrTime time, uint64 value)
+sample_set_add_short(SampleSet *set, CrTime time, uint64 value)
 {
-	TapeHead *head = bag->tape.head;
+	SpillBufferHead *head = set->buffer.head;
 
 	if (!head || head->end - head->write < 2)
 		return false;
@@ -79,21 +79,22 @@ sample_bag_add_short(SampleBag *bag, CrTime time, uint64 value)
 	head->write = record + 2;
 	head->notes[NOTE_TIME] = TIME_NOTE(time);
 	head->notes[NOTE_VALUE] = value;
-	bag->count++;
+	set->count++;
 	record[0] = (uint8) (step << 1 | TAG_SHORT);
 	record[1] = (uint8) (step >> 7);
 	return true;
 }
 
-/* The time is finite.  "owner" is the aggregate context that the bag is in. */
-extern void sample_bag_add(Spool *spool, MemoryContext owner, SampleBag *bag,
+/* The time is finite.  "owner" is the aggregate context that the sample set is
+ * in. */
+extern void sample_set_add(SpillPool *pool, MemoryContext owner, SampleSet *set,
 						   CrKind kind, CrSample sample);
 
 /*
- * Pass all samples to the sink, as the bag's kind, within about work_mem
- * however many there are.  The bag is unchanged.
+ * Pass all samples to the sink, as the sample set's kind, within about work_mem
+ * however many there are.  The sample set is unchanged.
  */
-extern void sample_bag_read(Spool *spool, const SampleBag *bag, SampleSink sink,
-							void *arg);
+extern void sample_set_read(SpillPool *pool, const SampleSet *set,
+							SampleSink sink, void *arg);
 
 #endif

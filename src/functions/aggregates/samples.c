@@ -4,9 +4,9 @@
  *	  counter_agg and counter_series.
  *
  * A late row can fall between any two others and change their step, so in
- * general a state keeps all of its samples, in a bag.  Where the call puts the
- * rows in time order, a reducer is enough.  A window has both: the reducer
- * answers for as long as the rows do come in order.
+ * general a state keeps all of its samples, in a sample set.  Where the call
+ * puts the rows in time order, a reducer is enough.  A window has both: the
+ * reducer answers for as long as the rows do come in order.
  */
 #include "postgres.h"
 
@@ -20,15 +20,16 @@
 /* The state under CALL_UNORDERED.  Its size is the aggregates' SSPACE. */
 typedef struct GroupedSamples
 {
-	SampleBag bag;
+	SampleSet set;
 	const AggregateArguments *arguments;
 } GroupedSamples;
 
-/* The state under the other modes.  CALL_ORDERED puts nothing in the bag. */
+/* The state under the other modes.  CALL_ORDERED puts nothing in the sample
+ * set. */
 typedef struct RunningSamples
 {
 	GroupedSamples group;
-	bool stale;	   /* some sample of the bag is not in the reducer */
+	bool stale;	   /* some sample of the sample set is not in the reducer */
 	CrTime latest; /* of the samples in the reducer */
 	CrKind kind;   /* of the reducer */
 	CrReducer reducer;
@@ -40,7 +41,8 @@ typedef struct RunningSamples
 	CrReducer *float_twin;
 } RunningSamples;
 
-/* A partial state is this, the arguments if it says so, and the bag's tape. */
+/* A partial state is this, the arguments if it says so, and the sample set's
+ * spill buffer. */
 typedef struct PartialHeader
 {
 	uint64 floats : 1;
@@ -123,9 +125,10 @@ add_running(CallSite *site, MemoryContext context, RunningSamples *state,
 		return;
 	}
 
-	/* With the bag to start again from, a change of kind needs no twin. */
-	sample_bag_add(site->spool, context, &state->group.bag, kind, sample);
-	if (!in_order || sample_bag_kind(&state->group.bag) != state->kind)
+	/* With the sample set to start again from, a change of kind needs no twin.
+	 */
+	sample_set_add(site->pool, context, &state->group.set, kind, sample);
+	if (!in_order || sample_set_kind(&state->group.set) != state->kind)
 		state->stale = true;
 	if (!state->stale)
 		add_to_reducer(state, context, false, kind, sample);
@@ -156,15 +159,15 @@ add_any_row(FunctionCallInfo fcinfo, CounterAggregate aggregate)
 		if (running)
 			add_running(site, context, (RunningSamples *) group, kind, sample);
 		else
-			sample_bag_add(site->spool, context, &group->bag, kind, sample);
+			sample_set_add(site->pool, context, &group->set, kind, sample);
 	}
 	PG_RETURN_POINTER(group);
 }
 
 /*
  * Take the commonest row without a call or a stack frame: a small step of a
- * whole number, on a regular clock.  It is never a bag's first, so the bag's
- * kind is already right.
+ * whole number, on a regular clock.  It is never a sample set's first, so the
+ * sample set's kind is already right.
  */
 static pg_attribute_always_inline Datum
 add_row(FunctionCallInfo fcinfo, CounterAggregate aggregate)
@@ -187,7 +190,7 @@ add_row(FunctionCallInfo fcinfo, CounterAggregate aggregate)
 		whole = double_as_whole(PG_GETARG_FLOAT8(ARG_VALUE));
 
 	if (whole < 0 || TIMESTAMP_NOT_FINITE(time) ||
-		!sample_bag_add_short(&group->bag, time, whole))
+		!sample_set_add_short(&group->set, time, whole))
 		return add_any_row(fcinfo, aggregate);
 	PG_RETURN_POINTER(group);
 }
@@ -235,7 +238,7 @@ counter_rate_samples_collect_series(PG_FUNCTION_ARGS)
 		const CrSample *samples = cr_cursor_samples(cursor);
 
 		for (uint32 i = 0; i < block->count; i++)
-			sample_bag_add(site->spool, context, &group->bag, kind, samples[i]);
+			sample_set_add(site->pool, context, &group->set, kind, samples[i]);
 	}
 	cr_cursor_free(cursor);
 	PG_RETURN_POINTER(group);
@@ -249,12 +252,12 @@ counter_rate_samples_serialize(PG_FUNCTION_ARGS)
 	{
 		PartialHeader header;
 		AggregateArguments arguments;
-	} front = {{group->bag.floats, group->arguments != &default_arguments,
-				group->bag.count},
+	} front = {{group->set.floats, group->arguments != &default_arguments,
+				group->set.count},
 			   *group->arguments};
 
-	PG_RETURN_BYTEA_P(tape_serialize(
-		call_site(fcinfo)->spool, &group->bag.tape, &front,
+	PG_RETURN_BYTEA_P(spill_buffer_serialize(
+		call_site(fcinfo)->pool, &group->set.buffer, &front,
 		front.header.has_arguments ? sizeof(front) : sizeof(front.header)));
 }
 
@@ -284,10 +287,10 @@ counter_rate_samples_combine(PG_FUNCTION_ARGS)
 	else
 		group = group_create(site, fcinfo, &arguments, false);
 
-	group->bag.floats |= header.floats;
-	group->bag.count += header.count;
-	tape_append(site->spool, call_state_context(site, fcinfo), &group->bag.tape,
-				reader.at, cr_reader_left(&reader));
+	group->set.floats |= header.floats;
+	group->set.count += header.count;
+	spill_buffer_append(site->pool, call_state_context(site, fcinfo),
+						&group->set.buffer, reader.at, cr_reader_left(&reader));
 	PG_RETURN_POINTER(group);
 }
 
@@ -300,14 +303,14 @@ feed_reducer(void *arg, const CrSample *samples, size_t count)
 	state->latest = samples[count - 1].time;
 }
 
-/* Bring the reducer of "state" up to date with the bag of "group". */
+/* Bring the reducer of "state" up to date with the sample set of "group". */
 static void
-reduce_bag(Spool *spool, const GroupedSamples *group, RunningSamples *state)
+reduce_set(SpillPool *pool, const GroupedSamples *group, RunningSamples *state)
 {
 	state->stale = true;
-	state->kind = sample_bag_kind(&group->bag);
+	state->kind = sample_set_kind(&group->set);
 	cr_reducer_init(&state->reducer, state->kind, &group->arguments->options);
-	sample_bag_read(spool, &group->bag, feed_reducer, state);
+	sample_set_read(pool, &group->set, feed_reducer, state);
 	state->stale = false;
 }
 
@@ -317,16 +320,16 @@ reduce_bag(Spool *spool, const GroupedSamples *group, RunningSamples *state)
  * same address; a group takes no more rows once it has been finalized.
  */
 static const CrReducer *
-reducer_of_group(Spool *spool, GroupedSamples *group)
+reducer_of_group(SpillPool *pool, GroupedSamples *group)
 {
 	static const GroupedSamples *last_group;
 	static RunningSamples last;
 
-	if (!group->bag.marked || group != last_group)
+	if (!group->set.marked || group != last_group)
 	{
 		last_group = NULL;
-		reduce_bag(spool, group, &last);
-		group->bag.marked = true;
+		reduce_set(pool, group, &last);
+		group->set.marked = true;
 		last_group = group;
 	}
 	return &last.reducer;
@@ -342,13 +345,13 @@ finalize(FunctionCallInfo fcinfo, CounterAggregate aggregate)
 	CrVerdict verdict;
 
 	if (site->mode == CALL_UNORDERED)
-		reducer = reducer_of_group(site->spool, group);
+		reducer = reducer_of_group(site->pool, group);
 	else
 	{
 		RunningSamples *state = (RunningSamples *) group;
 
 		if (state->stale)
-			reduce_bag(site->spool, group, state);
+			reduce_set(site->pool, group, state);
 		reducer = &state->reducer;
 	}
 	cr_reducer_finish(reducer, &summary, &verdict);
@@ -385,13 +388,13 @@ counter_rate_samples_series(PG_FUNCTION_ARGS)
 {
 	const GroupedSamples *group = (GroupedSamples *) PG_GETARG_POINTER(0);
 
-	if (group->bag.count == 0)
+	if (group->set.count == 0)
 		PG_RETURN_NULL();
 
 	CrSeriesWriter *writer =
-		cr_series_writer_create(sample_bag_kind(&group->bag));
+		cr_series_writer_create(sample_set_kind(&group->set));
 
-	sample_bag_read(call_site(fcinfo)->spool, &group->bag, feed_writer, writer);
+	sample_set_read(call_site(fcinfo)->pool, &group->set, feed_writer, writer);
 
 	Datum series = series_datum_finish(writer);
 

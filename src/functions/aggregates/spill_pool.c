@@ -2,12 +2,13 @@
  * spill_pool.c
  *	  Growing aggregate states that share one budget and one spill file.
  *
- * In memory a tape is a list of pages, which grow with it and are cut from
- * blocks.  Pages are never freed singly: the blocks of an aggregate context
- * are given back together, when the context is reset or the spool spills.
+ * In memory a spill buffer is a list of pages, which grow with it and are cut
+ * from blocks.  Pages are never freed singly: the blocks of an aggregate
+ *context are given back together, when the context is reset or the spill pool
+ *spills.
  *
- * In the file a tape is a list of extents, each of which begins with the link
- * to the one before it, so that nothing written is ever changed.
+ * In the file a spill buffer is a list of extents, each of which begins with
+ * the link to the one before it, so that nothing written is ever changed.
  */
 #include "postgres.h"
 
@@ -25,7 +26,7 @@
 #define BLOCK_SIZE 16384
 
 /* Many groups have a handful of samples, so the first page is small. */
-#define FIRST_PAGE_SIZE TAPE_MAX_RESERVE
+#define FIRST_PAGE_SIZE SPILL_BUFFER_MAX_RESERVE
 #define MIN_PAGE_SIZE 176
 #define MAX_PAGE_SIZE 2048
 
@@ -35,44 +36,45 @@
 #define LINK_OFFSET(link) ((link) >> LINK_SIZE_BITS)
 #define LINK_SIZE(link) ((link) &MAX_EXTENT_SIZE)
 
-/* So many bytes of a tape are kept from the walk that finds its start. */
+/* So many bytes of a spill buffer are kept from the walk that finds its start.
+ */
 #define READ_AHEAD_SIZE 65536
 
-typedef struct TapePage
+typedef struct SpillBufferPage
 {
-	struct TapePage *next;
+	struct SpillBufferPage *next;
 	size_t size; /* not set in the last page, which ends at head.write */
-} TapePage;
+} SpillBufferPage;
 
 #define PAGE_DATA(page) ((uint8 *) ((page) + 1))
 
-/* The part of a tape that is in memory. */
+/* The part of a spill buffer that is in memory. */
 typedef struct Resident
 {
-	TapeHead head;
-	Tape *tape;
+	SpillBufferHead head;
+	SpillBuffer *buffer;
 	struct Resident *next; /* in its arena */
-	TapePage *last;
-	size_t size;	/* of the pages before the last */
-	TapePage first; /* its data follows */
+	SpillBufferPage *last;
+	size_t size;		   /* of the pages before the last */
+	SpillBufferPage first; /* its data follows */
 } Resident;
 
-/* The memory of the tapes of one aggregate context. */
+/* The memory of the spill buffers of one aggregate context. */
 typedef struct Arena
 {
 	MemoryContext owner;
 	MemoryContextCallback on_reset;
-	bool live;	  /* the owner has not been reset since it made a tape */
-	bool spilled; /* some of its tapes have extents */
+	bool live; /* the owner has not been reset since it made a spill buffer */
+	bool spilled; /* some of its spill buffers have extents */
 	Resident *residents;
 	List *blocks;
 	uint8 *free; /* the rest of the last block */
 	size_t free_size;
 } Arena;
 
-struct Spool
+struct SpillPool
 {
-	dlist_node link; /* in all_spools */
+	dlist_node link; /* in all_pools */
 	Node *node;
 	MemoryContext query_context;
 	MemoryContextCallback on_query_end;
@@ -83,78 +85,78 @@ struct Spool
 	SpillFile *file; /* or NULL */
 };
 
-/* Bytes of a tape: in memory, or else at "offset" in the file. */
-typedef struct Piece
+/* Bytes of a spill buffer: in memory, or else at "offset" in the file. */
+typedef struct Span
 {
 	const uint8 *data;
 	uint64 offset;
 	size_t size;
-} Piece;
+} Span;
 
-struct TapeReader
+struct SpillBufferReader
 {
 	SpillFile *file;
 	uint64 remaining;
-	Piece *extents; /* those not begun, the next one last */
+	Span *extents; /* those not begun, the next one last */
 	size_t extent_count;
 	const Resident *resident;
-	const TapePage *page; /* the next after the extents */
-	Piece current;
+	const SpillBufferPage *page; /* the next after the extents */
+	Span current;
 };
 
-static dlist_head all_spools = DLIST_STATIC_INIT(all_spools);
+static dlist_head all_pools = DLIST_STATIC_INIT(all_pools);
 
 PG_FUNCTION_INFO_V1(counter_rate_deserialize);
 
 static void
-forget_spool(void *arg)
+forget_pool(void *arg)
 {
-	dlist_delete(&((Spool *) arg)->link);
+	dlist_delete(&((SpillPool *) arg)->link);
 }
 
 /* Not called after an error, when the resource owner closes the file. */
 static void
 close_file(Datum arg)
 {
-	Spool *spool = (Spool *) DatumGetPointer(arg);
+	SpillPool *pool = (SpillPool *) DatumGetPointer(arg);
 
-	spill_file_close(spool->file);
-	spool->file = NULL;
+	spill_file_close(pool->file);
+	pool->file = NULL;
 }
 
-Spool *
-spool_for_call(FunctionCallInfo fcinfo)
+SpillPool *
+spill_pool_for_call(FunctionCallInfo fcinfo)
 {
 	dlist_iter iter;
 
 	if (!AggCheckCallContext(fcinfo, NULL))
 		elog(ERROR, "aggregate function called in non-aggregate context");
-	dlist_foreach (iter, &all_spools)
+	dlist_foreach (iter, &all_pools)
 	{
-		Spool *spool = dlist_container(Spool, link, iter.cur);
+		SpillPool *pool = dlist_container(SpillPool, link, iter.cur);
 
-		if (spool->node == fcinfo->context)
-			return spool;
+		if (pool->node == fcinfo->context)
+			return pool;
 	}
 
 	MemoryContext context =
 		((PlanState *) fcinfo->context)->state->es_query_cxt;
-	Spool *spool = MemoryContextAllocZero(context, sizeof(Spool));
+	SpillPool *pool = MemoryContextAllocZero(context, sizeof(SpillPool));
 
-	spool->node = fcinfo->context;
-	spool->query_context = context;
-	spool->block_context = AllocSetContextCreate(context, "counter_rate spool",
-												 ALLOCSET_SMALL_SIZES);
-	spool->on_query_end.func = forget_spool;
-	spool->on_query_end.arg = spool;
-	MemoryContextRegisterResetCallback(context, &spool->on_query_end);
-	dlist_push_head(&all_spools, &spool->link);
-	return spool;
+	pool->node = fcinfo->context;
+	pool->query_context = context;
+	pool->block_context = AllocSetContextCreate(
+		context, "counter_rate spill pool", ALLOCSET_SMALL_SIZES);
+	pool->on_query_end.func = forget_pool;
+	pool->on_query_end.arg = pool;
+	MemoryContextRegisterResetCallback(context, &pool->on_query_end);
+	dlist_push_head(&all_pools, &pool->link);
+	return pool;
 }
 
 /*
  * The arena is in the query's context, which outlasts the owner.  The blocks
- * may be gone by now, so they are left for the spool to collect.
+ * may be gone by now, so they are left for the spill pool to collect.
  */
 static void
 owner_was_reset(void *arg)
@@ -167,11 +169,11 @@ owner_was_reset(void *arg)
 }
 
 static void
-release_blocks(Spool *spool, Arena *arena)
+release_blocks(SpillPool *pool, Arena *arena)
 {
-	MemoryContext old = MemoryContextSwitchTo(spool->query_context);
+	MemoryContext old = MemoryContextSwitchTo(pool->query_context);
 
-	spool->spare_blocks = list_concat(spool->spare_blocks, arena->blocks);
+	pool->spare_blocks = list_concat(pool->spare_blocks, arena->blocks);
 	list_free(arena->blocks);
 	arena->blocks = NIL;
 	arena->residents = NULL;
@@ -180,28 +182,28 @@ release_blocks(Spool *spool, Arena *arena)
 }
 
 static Arena *
-find_arena(Spool *spool, MemoryContext owner)
+find_arena(SpillPool *pool, MemoryContext owner)
 {
 	Arena *arena = NULL;
 	ListCell *cell;
 
-	foreach (cell, spool->arenas)
+	foreach (cell, pool->arenas)
 		if (((Arena *) lfirst(cell))->owner == owner)
 			arena = lfirst(cell);
 	if (!arena)
 	{
-		MemoryContext old = MemoryContextSwitchTo(spool->query_context);
+		MemoryContext old = MemoryContextSwitchTo(pool->query_context);
 
 		arena = palloc0(sizeof(Arena));
 		arena->owner = owner;
 		arena->on_reset.func = owner_was_reset;
 		arena->on_reset.arg = arena;
-		spool->arenas = lappend(spool->arenas, arena);
+		pool->arenas = lappend(pool->arenas, arena);
 		MemoryContextSwitchTo(old);
 	}
 	if (!arena->live)
 	{
-		release_blocks(spool, arena);
+		release_blocks(pool, arena);
 		MemoryContextRegisterResetCallback(owner, &arena->on_reset);
 		arena->live = true;
 	}
@@ -209,22 +211,22 @@ find_arena(Spool *spool, MemoryContext owner)
 }
 
 static size_t
-page_size(const Resident *resident, const TapePage *page)
+page_size(const Resident *resident, const SpillBufferPage *page)
 {
 	return page->next ? page->size : resident->head.write - PAGE_DATA(page);
 }
 
 static void
-spill_tape(SpillFile *file, Resident *resident)
+spill_buffer(SpillFile *file, Resident *resident)
 {
-	Tape *tape = resident->tape;
+	SpillBuffer *buffer = resident->buffer;
 
-	for (TapePage *page = &resident->first; page;)
+	for (SpillBufferPage *page = &resident->first; page;)
 	{
 		uint64 offset = spill_file_size(file);
 		size_t size = 0;
 
-		spill_file_append(file, &tape->spilled, sizeof(tape->spilled));
+		spill_file_append(file, &buffer->spilled, sizeof(buffer->spilled));
 		for (; page && size <= MAX_EXTENT_SIZE - MAX_PAGE_SIZE;
 			 page = page->next)
 		{
@@ -232,85 +234,87 @@ spill_tape(SpillFile *file, Resident *resident)
 			size += page_size(resident, page);
 		}
 		if (size > 0)
-			tape->spilled = offset << LINK_SIZE_BITS | size;
+			buffer->spilled = offset << LINK_SIZE_BITS | size;
 	}
-	tape->head = NULL;
+	buffer->head = NULL;
 }
 
 /* Ready the file for more extents. */
 static void
-prepare_file(Spool *spool)
+prepare_file(SpillPool *pool)
 {
 	ListCell *cell;
 
-	if (!spool->file)
+	if (!pool->file)
 	{
-		MemoryContext old = MemoryContextSwitchTo(spool->query_context);
+		MemoryContext old = MemoryContextSwitchTo(pool->query_context);
 
 		/*
 		 * The node's own expression contexts are shut down by a rescan, which
 		 * a hash table survives.  This one lasts as long as the query.
 		 */
-		spool->file = spill_file_create();
+		pool->file = spill_file_create();
 		RegisterExprContextCallback(
-			CreateExprContext(((PlanState *) spool->node)->state), close_file,
-			PointerGetDatum(spool));
+			CreateExprContext(((PlanState *) pool->node)->state), close_file,
+			PointerGetDatum(pool));
 		MemoryContextSwitchTo(old);
 	}
-	foreach (cell, spool->arenas)
+	foreach (cell, pool->arenas)
 		if (((Arena *) lfirst(cell))->spilled)
 			return;
-	spill_file_clear(spool->file);
+	spill_file_clear(pool->file);
 }
 
-/* Get back the blocks of dead tapes or, if there are none, of all tapes. */
+/* Get back the blocks of dead spill buffers or, if there are none, of all spill
+ * buffers. */
 static void
-reclaim_blocks(Spool *spool)
+reclaim_blocks(SpillPool *pool)
 {
 	ListCell *cell;
 
-	foreach (cell, spool->arenas)
+	foreach (cell, pool->arenas)
 		if (!((Arena *) lfirst(cell))->live)
-			release_blocks(spool, lfirst(cell));
-	if (spool->spare_blocks != NIL)
+			release_blocks(pool, lfirst(cell));
+	if (pool->spare_blocks != NIL)
 		return;
 
-	prepare_file(spool);
-	foreach (cell, spool->arenas)
+	prepare_file(pool);
+	foreach (cell, pool->arenas)
 	{
 		Arena *arena = lfirst(cell);
 
 		for (Resident *each = arena->residents; each; each = each->next)
 		{
-			spill_tape(spool->file, each);
+			spill_buffer(pool->file, each);
 			arena->spilled = true;
 		}
-		release_blocks(spool, arena);
+		release_blocks(pool, arena);
 	}
 }
 
-/* Give an arena another block.  This is where tapes lose their heads. */
+/* Give an arena another block.  This is where spill buffers lose their heads.
+ */
 static void
-add_block(Spool *spool, Arena *arena)
+add_block(SpillPool *pool, Arena *arena)
 {
 	int64 budget = Max((int64) work_mem * 1024 / BLOCK_SIZE,
-					   2 * list_length(spool->arenas));
+					   2 * list_length(pool->arenas));
 
-	if (spool->spare_blocks == NIL && spool->block_count >= budget)
-		reclaim_blocks(spool);
-	if (spool->spare_blocks == NIL)
+	if (pool->spare_blocks == NIL && pool->block_count >= budget)
+		reclaim_blocks(pool);
+	if (pool->spare_blocks == NIL)
 	{
-		arena->free = MemoryContextAlloc(spool->block_context, BLOCK_SIZE);
-		spool->block_count++;
+		arena->free = MemoryContextAlloc(pool->block_context, BLOCK_SIZE);
+		pool->block_count++;
 	}
 	else
 	{
-		arena->free = llast(spool->spare_blocks);
-		spool->spare_blocks = list_delete_last(spool->spare_blocks);
+		arena->free = llast(pool->spare_blocks);
+		pool->spare_blocks = list_delete_last(pool->spare_blocks);
 	}
 	arena->free_size = BLOCK_SIZE;
 
-	MemoryContext old = MemoryContextSwitchTo(spool->query_context);
+	MemoryContext old = MemoryContextSwitchTo(pool->query_context);
 
 	arena->blocks = lappend(arena->blocks, arena->free);
 	MemoryContextSwitchTo(old);
@@ -319,28 +323,30 @@ add_block(Spool *spool, Arena *arena)
 /* At about this size the pages' headers waste as much as the last one's room.
  */
 static size_t
-next_page_size(size_t tape_size)
+next_page_size(size_t spill_buffer_size)
 {
-	return Max((size_t) sqrt(96.0 * (double) tape_size), MIN_PAGE_SIZE);
+	return Max((size_t) sqrt(96.0 * (double) spill_buffer_size), MIN_PAGE_SIZE);
 }
 
-/* Give a tape an empty page: of "wanted" bytes, if that is convenient. */
+/* Give a spill buffer an empty page: of "wanted" bytes, if that is convenient.
+ */
 void
-tape_add_page(Spool *spool, MemoryContext owner, Tape *tape, size_t wanted)
+spill_buffer_add_page(SpillPool *pool, MemoryContext owner, SpillBuffer *buffer,
+					  size_t wanted)
 {
-	Arena *arena = find_arena(spool, owner);
+	Arena *arena = find_arena(pool, owner);
 
 	if (arena->free_size < sizeof(Resident) + FIRST_PAGE_SIZE)
-		add_block(spool, arena);
+		add_block(pool, arena);
 
-	Resident *resident = (Resident *) tape->head;
+	Resident *resident = (Resident *) buffer->head;
 
 	if (resident)
 	{
-		TapePage *last = resident->last;
+		SpillBufferPage *last = resident->last;
 
 		last->size = page_size(resident, last);
-		last->next = (TapePage *) arena->free;
+		last->next = (SpillBufferPage *) arena->free;
 		resident->size += last->size;
 		resident->last = last->next;
 		wanted = Max(wanted, next_page_size(resident->size));
@@ -348,10 +354,11 @@ tape_add_page(Spool *spool, MemoryContext owner, Tape *tape, size_t wanted)
 	else
 	{
 		resident = (Resident *) arena->free;
-		*resident = (Resident){
-			.tape = tape, .next = arena->residents, .last = &resident->first};
+		*resident = (Resident){.buffer = buffer,
+							   .next = arena->residents,
+							   .last = &resident->first};
 		arena->residents = resident;
-		tape->head = &resident->head;
+		buffer->head = &resident->head;
 		wanted = Max(wanted, FIRST_PAGE_SIZE);
 	}
 
@@ -367,18 +374,19 @@ tape_add_page(Spool *spool, MemoryContext owner, Tape *tape, size_t wanted)
 }
 
 void
-tape_append(Spool *spool, MemoryContext owner, Tape *tape, const void *data,
-			size_t size)
+spill_buffer_append(SpillPool *pool, MemoryContext owner, SpillBuffer *buffer,
+					const void *data, size_t size)
 {
 	while (size > 0)
 	{
-		if (!tape->head || tape->head->write == tape->head->end)
-			tape_add_page(spool, owner, tape, size);
+		if (!buffer->head || buffer->head->write == buffer->head->end)
+			spill_buffer_add_page(pool, owner, buffer, size);
 
-		size_t part = Min(size, (size_t) (tape->head->end - tape->head->write));
+		size_t part =
+			Min(size, (size_t) (buffer->head->end - buffer->head->write));
 
-		memcpy(tape->head->write, data, part);
-		tape->head->write += part;
+		memcpy(buffer->head->write, data, part);
+		buffer->head->write += part;
 		data = (const uint8 *) data + part;
 		size -= part;
 	}
@@ -386,15 +394,15 @@ tape_append(Spool *spool, MemoryContext owner, Tape *tape, const void *data,
 
 /* Follow the links back to the first extent. */
 static void
-find_extents(TapeReader *reader, uint64 link)
+find_extents(SpillBufferReader *reader, uint64 link)
 {
 	size_t capacity = 4;
 
-	reader->extents = palloc(capacity * sizeof(Piece));
+	reader->extents = palloc(capacity * sizeof(Span));
 	while (link != 0)
 	{
 		uint64 offset = LINK_OFFSET(link);
-		Piece extent = {NULL, offset + sizeof(link), LINK_SIZE(link)};
+		Span extent = {NULL, offset + sizeof(link), LINK_SIZE(link)};
 
 		reader->remaining += extent.size;
 		if (reader->remaining <= READ_AHEAD_SIZE)
@@ -413,21 +421,21 @@ find_extents(TapeReader *reader, uint64 link)
 		{
 			capacity *= 2;
 			reader->extents =
-				repalloc_huge(reader->extents, capacity * sizeof(Piece));
+				repalloc_huge(reader->extents, capacity * sizeof(Span));
 		}
 		reader->extents[reader->extent_count++] = extent;
 	}
 }
 
-TapeReader *
-tape_open(Spool *spool, const Tape *tape)
+SpillBufferReader *
+spill_buffer_open(SpillPool *pool, const SpillBuffer *buffer)
 {
-	TapeReader *reader = palloc0(sizeof(TapeReader));
-	const Resident *resident = (const Resident *) tape->head;
+	SpillBufferReader *reader = palloc0(sizeof(SpillBufferReader));
+	const Resident *resident = (const Resident *) buffer->head;
 
-	reader->file = spool->file;
-	if (tape->spilled != 0)
-		find_extents(reader, tape->spilled);
+	reader->file = pool->file;
+	if (buffer->spilled != 0)
+		find_extents(reader, buffer->spilled);
 	if (resident)
 	{
 		reader->resident = resident;
@@ -439,56 +447,56 @@ tape_open(Spool *spool, const Tape *tape)
 }
 
 uint64
-tape_remaining(const TapeReader *reader)
+spill_buffer_remaining(const SpillBufferReader *reader)
 {
 	return reader->remaining;
 }
 
-static Piece
-next_piece(TapeReader *reader)
+static Span
+next_span(SpillBufferReader *reader)
 {
-	const TapePage *page = reader->page;
+	const SpillBufferPage *page = reader->page;
 
 	if (reader->extent_count > 0)
 		return reader->extents[--reader->extent_count];
 	reader->page = page->next;
-	return (Piece){PAGE_DATA(page), 0, page_size(reader->resident, page)};
+	return (Span){PAGE_DATA(page), 0, page_size(reader->resident, page)};
 }
 
 size_t
-tape_read(TapeReader *reader, void *into, size_t size)
+spill_buffer_read(SpillBufferReader *reader, void *into, size_t size)
 {
-	Piece *piece = &reader->current;
+	Span *span = &reader->current;
 
 	size = Min(size, reader->remaining);
 	reader->remaining -= size;
 	for (size_t done = 0; done < size;)
 	{
-		if (piece->size == 0)
-			*piece = next_piece(reader);
+		if (span->size == 0)
+			*span = next_span(reader);
 
-		size_t part = Min(size - done, piece->size);
+		size_t part = Min(size - done, span->size);
 
-		if (piece->data)
+		if (span->data)
 		{
-			memcpy((uint8 *) into + done, piece->data, part);
-			piece->data += part;
+			memcpy((uint8 *) into + done, span->data, part);
+			span->data += part;
 		}
 		else
-			spill_file_read(reader->file, piece->offset, (uint8 *) into + done,
+			spill_file_read(reader->file, span->offset, (uint8 *) into + done,
 							part);
-		piece->offset += part;
-		piece->size -= part;
+		span->offset += part;
+		span->size -= part;
 		done += part;
 	}
 	return size;
 }
 
 bytea *
-tape_serialize(Spool *spool, const Tape *tape, const void *header,
-			   size_t header_size)
+spill_buffer_serialize(SpillPool *pool, const SpillBuffer *buffer,
+					   const void *header, size_t header_size)
 {
-	TapeReader *reader = tape_open(spool, tape);
+	SpillBufferReader *reader = spill_buffer_open(pool, buffer);
 	uint64 size = VARHDRSZ + header_size + reader->remaining;
 
 	if (size > MaxAllocSize)
@@ -505,14 +513,14 @@ tape_serialize(Spool *spool, const Tape *tape, const void *header,
 
 	SET_VARSIZE(result, size);
 	memcpy(VARDATA(result), header, header_size);
-	tape_read(reader, VARDATA(result) + header_size, reader->remaining);
+	spill_buffer_read(reader, VARDATA(result) + header_size, reader->remaining);
 	return result;
 }
 
 /*
- * The deserialization function of every aggregate with a tape.  The server
- * passes its result straight to the combine function, which only appends the
- * bytes to a tape, so they are left as they are.
+ * The deserialization function of every aggregate with a spill buffer.  The
+ * server passes its result straight to the combine function, which only appends
+ * the bytes to a spill buffer, so they are left as they are.
  */
 Datum
 counter_rate_deserialize(PG_FUNCTION_ARGS)

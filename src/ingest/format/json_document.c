@@ -13,37 +13,37 @@
 #include "ingest/format/sample_time.h"
 
 /* What the lines of a broken document have shown so far. */
-typedef struct Wreck
+typedef struct MalformedDocument
 {
 	int indent;	 /* of its first line */
 	int objects; /* brackets left open */
 	int arrays;
 	char last;		/* its last byte other than white space */
 	bool multiline; /* it was laid out over several lines */
-} Wreck;
+} MalformedDocument;
 
 /* Take in the rest of a line, and return where that ends. */
 static const char *
-add_line(Wreck *wreck, const char *p, const char *end)
+add_line(MalformedDocument *malformed, const char *p, const char *end)
 {
 	bool quoted = false;
 
 	for (; p < end && *p != '\n'; p++)
 	{
 		if (!is_space(*p))
-			wreck->last = *p;
+			malformed->last = *p;
 		if (*p == '"')
 			quoted = !quoted;
 		else if (quoted)
 			p += *p == '\\' && end - p > 1 && p[1] != '\n';
 		else if (*p == '{')
-			wreck->objects++;
+			malformed->objects++;
 		else if (*p == '[')
-			wreck->arrays++;
-		else if (*p == '}' && wreck->objects > 0)
-			wreck->objects--;
-		else if (*p == ']' && wreck->arrays > 0)
-			wreck->arrays--;
+			malformed->arrays++;
+		else if (*p == '}' && malformed->objects > 0)
+			malformed->objects--;
+		else if (*p == ']' && malformed->arrays > 0)
+			malformed->arrays--;
 	}
 	return p;
 }
@@ -61,40 +61,40 @@ is_inner_value(Parser *parser, const char *p, const char *end)
 
 /* Does the line whose text starts at "p" belong to the broken document? */
 static bool
-continues(Parser *parser, const Wreck *wreck, int indent, const char *p,
-		  const char *end)
+continues(Parser *parser, const MalformedDocument *malformed, int indent,
+		  const char *p, const char *end)
 {
-	bool open = wreck->objects + wreck->arrays > 0;
-	bool inside = open && indent > wreck->indent;
+	bool open = malformed->objects + malformed->arrays > 0;
+	bool inside = open && indent > malformed->indent;
 
 	if (*p == '{' || *p == '[')
 	{
-		bool wants_value = wreck->last == ':' || wreck->last == '[' ||
-						   (wreck->last == ',' && wreck->arrays > 0);
+		bool wants_value = malformed->last == ':' || malformed->last == '[' ||
+						   (malformed->last == ',' && malformed->arrays > 0);
 
-		return (inside && wreck->multiline) ||
+		return (inside && malformed->multiline) ||
 			   (wants_value && is_inner_value(parser, p, end));
 	}
 	if (*p == ']')
-		return wreck->arrays > 0;
-	return inside || ((open || wreck->multiline) &&
+		return malformed->arrays > 0;
+	return inside || ((open || malformed->multiline) &&
 					  (*p == '"' || *p == '}' || *p == ','));
 }
 
 /* Where the broken document that starts at "start" ends. */
 static const char *
-find_wreck_end(Parser *parser, Slice message, const char *start)
+find_malformed_end(Parser *parser, Slice message, const char *start)
 {
 	const char *end = slice_end(message);
 	const char *line = start;
 	const char *stop;
-	Wreck wreck = {0};
+	MalformedDocument malformed = {0};
 
 	while (line > message.data && line[-1] != '\n')
 		line--;
-	wreck.indent = (int) (skip_blanks(line, end) - line);
-	stop = add_line(&wreck, start, end);
-	wreck.multiline = wreck.last == '{' || wreck.last == '[';
+	malformed.indent = (int) (skip_blanks(line, end) - line);
+	stop = add_line(&malformed, start, end);
+	malformed.multiline = malformed.last == '{' || malformed.last == '[';
 
 	for (;;)
 	{
@@ -106,10 +106,10 @@ find_wreck_end(Parser *parser, Slice message, const char *start)
 		line = text;
 		while (line[-1] != '\n')
 			line--;
-		if (!continues(parser, &wreck, (int) (text - line), text, end))
+		if (!continues(parser, &malformed, (int) (text - line), text, end))
 			return stop;
-		stop = add_line(&wreck, text, end);
-		wreck.multiline = true;
+		stop = add_line(&malformed, text, end);
+		malformed.multiline = true;
 	}
 }
 
@@ -200,19 +200,19 @@ pass_punctuation(Parser *parser, Frame *frame, const char *p)
 
 /* The bytes to reject for the broken document that starts at "p". */
 static Slice
-cut_wreck(Parser *parser, Frame *frame, Slice message, const char *p)
+cut_malformed(Parser *parser, Frame *frame, Slice message, const char *p)
 {
-	const char *end = find_wreck_end(parser, message, p);
-	Slice wreck;
+	const char *end = find_malformed_end(parser, message, p);
+	Slice malformed;
 
 	/* Keep a line such as "[warn] no data" whole. */
 	if (frame->last == '[' && find_line_end(frame->array, p) == p)
 		p = frame->array;
-	wreck = slice_trim(slice_between(p, end));
+	malformed = slice_trim(slice_between(p, end));
 	frame->damaged = true;
-	if (p == frame->array && slice_end(wreck)[-1] == ']')
+	if (p == frame->array && slice_end(malformed)[-1] == ']')
 		frame->array = NULL;
-	return wreck;
+	return malformed;
 }
 
 void
@@ -239,7 +239,7 @@ json_read_documents(Parser *parser, Slice message,
 
 		read_document(&reader, collect, emit);
 
-		Slice record = reader.broken ? cut_wreck(parser, &frame, message, p)
+		Slice record = reader.broken ? cut_malformed(parser, &frame, message, p)
 									 : slice_between(p, reader.next);
 
 		parser_end_record(parser, record);

@@ -213,10 +213,10 @@ read_reading(Page *page, const char *p, const char *end, Slice metric)
 }
 
 static Verdict
-judge(const Page *page, Slice metric)
+classify(const Page *page, Slice metric)
 {
 	return parser_wants(page->parser, metric)
-			   ? families_judge(page->families, metric)
+			   ? families_classify(page->families, metric)
 			   : VERDICT_OTHER;
 }
 
@@ -228,7 +228,8 @@ read_sample(Page *page, Slice line)
 	const char *p = skip_name(line.data, end);
 	Series series = {.metric = slice_between(line.data, p)};
 	bool named = series.metric.size > 0;
-	Verdict verdict = named ? judge(page, series.metric) : VERDICT_UNDECLARED;
+	Verdict verdict =
+		named ? classify(page, series.metric) : VERDICT_UNDECLARED;
 
 	if (verdict == VERDICT_OTHER)
 		return;
@@ -243,7 +244,7 @@ read_sample(Page *page, Slice line)
 		return;
 	}
 	if (!named)
-		verdict = judge(page, series.metric);
+		verdict = classify(page, series.metric);
 	if (verdict == VERDICT_COUNTER ||
 		(verdict == VERDICT_UNDECLARED && !series.quantile))
 		read_reading(page, p, end, series.metric);

@@ -140,7 +140,7 @@ is_created_of_total(const Families *families, Slice stem, Slice suffix)
 }
 
 Verdict
-families_judge(Families *families, Slice metric)
+families_classify(Families *families, Slice metric)
 {
 	const char *cut = slice_end(metric);
 	FamilyType type;

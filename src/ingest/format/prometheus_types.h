@@ -24,7 +24,7 @@ extern void families_reset(Families *families);
 /* The name must last until the next reset. */
 extern void families_declare(Families *families, Slice name, Slice type);
 
-extern Verdict families_judge(Families *families, Slice metric);
+extern Verdict families_classify(Families *families, Slice metric);
 
 /* A summary's quantile is known by its label, even with no declaration. */
 static inline bool

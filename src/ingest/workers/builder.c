@@ -3,8 +3,8 @@
  *	  The worker that seals a stream's segments and keeps its tables in shape.
  *
  * A stream has one builder at most, which lives only while it has work.  So no
- * seal runs beside an upkeep of the same stream, and upkeep makes way when a
- * build is asked for.
+ * seal runs beside maintenance of the same stream, and maintenance makes way
+ * when a build is asked for.
  */
 #include "postgres.h"
 
@@ -218,8 +218,8 @@ keep_up(bool thorough)
 	bool finished;
 
 	worker_report(true, "compacting");
-	finished = samples_upkeep(my_job->key.relid, thorough,
-							  thorough ? should_yield_thorough : should_yield);
+	finished = maintenance_run(my_job->key.relid, thorough,
+							   thorough ? should_yield_thorough : should_yield);
 	MemoryContextSwitchTo(caller);
 	return finished;
 }
@@ -254,11 +254,11 @@ run_round(void)
 	worker_did(WORK_VACUUM | WORK_SHRINK);
 
 	/* Every build leaves staging to be vacuumed. */
-	if (consumers > 0 && (work & (WORK_BUILD | WORK_SEAL | WORK_UPKEEP)) &&
+	if (consumers > 0 && (work & (WORK_BUILD | WORK_SEAL | WORK_MAINTENANCE)) &&
 		!keep_up(work & WORK_SEAL))
 	{
 		worker_did(WORK_BUILD);
-		job_request(my_job->key, WORK_UPKEEP);
+		job_request(my_job->key, WORK_MAINTENANCE);
 		return true;
 	}
 

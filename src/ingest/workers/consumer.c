@@ -24,7 +24,7 @@
 /* How often to look for what nobody announces, such as COMMIT PREPARED. */
 #define POLL_INTERVAL USECS_PER_SEC
 
-#define UPKEEP_INTERVAL USECS_PER_SEC
+#define MAINTENANCE_INTERVAL USECS_PER_SEC
 #define WAIT_LOG_INTERVAL (10 * USECS_PER_SEC)
 
 /* Whatever batch.timeout allows, as a pause and a seal wait for a batch. */
@@ -56,9 +56,9 @@ typedef struct Consumer
 	int64 garbage;				/* bytes that no vacuum is planned for */
 	TransactionId vacuum_after; /* when the horizon passes this, if valid */
 	bool may_shrink;
-	bool active; /* since upkeep was last checked */
+	bool active; /* since maintenance was last checked */
 
-	TimestampTz upkeep_checked_at;
+	TimestampTz maintenance_checked_at;
 	TimestampTz wait_logged_at;
 } Consumer;
 
@@ -118,12 +118,12 @@ open_all(Consumer *consumer, int64 epoch)
 }
 
 static bool
-is_current(const Consumer *consumer, const Stream *stream, Run run)
+is_current(const Consumer *consumer, const Stream *stream, StreamState state)
 {
 	return consumer->stream && consumer->stream->id == stream->id &&
 		   consumer->stream->revision == stream->revision &&
 		   consumer->stream->owner == stream->owner &&
-		   consumer->epoch == run.epoch;
+		   consumer->epoch == state.epoch;
 }
 
 /*
@@ -272,24 +272,25 @@ plan_vacuum(Consumer *consumer)
 
 /* Builders come and go, so the consumer watches out for their work. */
 static void
-ask_for_upkeep(Consumer *consumer, TimestampTz now)
+ask_for_maintenance(Consumer *consumer, TimestampTz now)
 {
 	int work;
 
-	if (now - consumer->upkeep_checked_at < UPKEEP_INTERVAL)
+	if (now - consumer->maintenance_checked_at < MAINTENANCE_INTERVAL)
 		return;
-	consumer->upkeep_checked_at = now;
+	consumer->maintenance_checked_at = now;
 	work = plan_vacuum(consumer);
 	consumer->active = false;
-	if (consumer->number == 0 && samples_need_upkeep(consumer->stream))
-		work |= WORK_UPKEEP;
+	if (consumer->number == 0 && maintenance_is_due(consumer->stream))
+		work |= WORK_MAINTENANCE;
 	if (work)
 		job_request(job_key(consumer->relid, JOB_BUILDER), work);
 }
 
 /* The body of a pass's transaction, for a stream that is to run. */
 static void
-run_batch(Consumer *consumer, const Stream *stream, Run run, Pass *pass)
+run_batch(Consumer *consumer, const Stream *stream, StreamState state,
+		  Pass *pass)
 {
 	Progress *progress =
 		progress_lock(consumer->relid, stream->id, consumer->number);
@@ -297,10 +298,10 @@ run_batch(Consumer *consumer, const Stream *stream, Run run, Pass *pass)
 	TimestampTz now;
 	bool changed;
 
-	if (!is_current(consumer, stream, run))
+	if (!is_current(consumer, stream, state))
 	{
 		close_all(consumer);
-		open_all(consumer, run.epoch);
+		open_all(consumer, state.epoch);
 	}
 
 	now = GetCurrentTimestamp();
@@ -322,7 +323,7 @@ run_batch(Consumer *consumer, const Stream *stream, Run run, Pass *pass)
 
 	pass->waiting = wait != WAIT_NONE;
 	pass->time_left = life_cycle_time_left(stream, progress, now);
-	ask_for_upkeep(consumer, now);
+	ask_for_maintenance(consumer, now);
 }
 
 /* A paused stream waits for nothing. */
@@ -345,13 +346,13 @@ run_pass(Consumer *consumer, Pass *pass)
 
 	if (stream && consumer->number < stream->settings.consumers)
 	{
-		Run run = run_read(stream->id, NULL);
+		StreamState state = stream_state_read(stream->id, NULL);
 
-		runs = !run.paused;
+		runs = !state.paused;
 		worker_report(true, runs ? "consuming" : "pausing");
 		if (runs)
-			run_batch(consumer, stream, run, pass);
-		else if (!run.restored)
+			run_batch(consumer, stream, state, pass);
+		else if (!state.restored)
 			stop_waiting(consumer, stream);
 	}
 	worker_commit();

@@ -21,13 +21,13 @@
 #define JOB_PROBE (-2)
 
 /* Kinds of work */
-#define WORK_RUN 0x01	 /* for a consumer or a probe */
-#define WORK_FLUSH 0x02	 /* commit segments, which needs no permit */
-#define WORK_BUILD 0x04	 /* seal the committing segments */
-#define WORK_SEAL 0x08	 /* all that seal_stream waits for */
-#define WORK_UPKEEP 0x10 /* compact, and apply retention */
-#define WORK_VACUUM 0x20 /* vacuum the inbox and the rejects */
-#define WORK_SHRINK 0x40 /* and give their space back */
+#define WORK_RUN 0x01		  /* for a consumer or a probe */
+#define WORK_FLUSH 0x02		  /* commit segments, which needs no permit */
+#define WORK_BUILD 0x04		  /* seal the committing segments */
+#define WORK_SEAL 0x08		  /* all that seal_stream waits for */
+#define WORK_MAINTENANCE 0x10 /* compact, and apply retention */
+#define WORK_VACUUM 0x20	  /* vacuum the inbox and the rejects */
+#define WORK_SHRINK 0x40	  /* and give their space back */
 #define WORK_ANY 0xFF
 
 /* Work that a consumer or a user may be waiting for */

@@ -22,11 +22,11 @@ static void
 probe_stream(Oid relid)
 {
 	int32 id = stream_id(relid);
-	Run run = run_read(id, NULL);
-	List *consumers = run.restored ? NIL : progress_list(id, NULL);
+	StreamState state = stream_state_read(id, NULL);
+	List *consumers = state.restored ? NIL : progress_list(id, NULL);
 	ListCell *cell;
 
-	if (!run.paused)
+	if (!state.paused)
 		job_request(job_key(relid, 0), WORK_RUN);
 	foreach (cell, consumers)
 	{

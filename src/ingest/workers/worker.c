@@ -170,7 +170,7 @@ become(Oid role, bool is_superuser)
 }
 
 Stream *
-worker_begin(bool gate)
+worker_begin(bool ingest_lock)
 {
 	Oid relid = my_job->key.relid;
 
@@ -183,8 +183,8 @@ worker_begin(bool gate)
 
 		SetCurrentStatementStartTimestamp();
 		StartTransactionCommand();
-		if (gate)
-			lock_pass_gate(relid);
+		if (ingest_lock)
+			lock_ingest_shared(relid);
 		PushActiveSnapshot(GetTransactionSnapshot());
 		stream = stream_open(relid, AccessShareLock, true);
 		if (stream == NULL)

@@ -29,10 +29,10 @@ extern bool worker_is_asked(int work);
 
 /*
  * Start a transaction as the stream's owner, with an active snapshot, and open
- * the stream.  With "gate", pass the gate first.  If the stream is gone, return
- * NULL.  Either way, worker_commit must follow.
+ * the stream.  With "ingest_lock", take that first.  If the stream is gone,
+ * return NULL.  Either way, worker_commit must follow.
  */
-extern Stream *worker_begin(bool gate);
+extern Stream *worker_begin(bool ingest_lock);
 extern void worker_commit(void);
 
 /* Tell pg_stat_activity: "<doing> stream <name>". */

@@ -14,9 +14,9 @@
 
 enum
 {
-	RUN_STREAM,
-	RUN_PAUSED,
-	RUN_EPOCH
+	STATE_STREAM,
+	STATE_PAUSED,
+	STATE_EPOCH
 };
 
 static const TableDef runs = {"runs", {INT4OID, BOOLOID, INT8OID}};
@@ -24,32 +24,33 @@ static const TableDef runs = {"runs", {INT4OID, BOOLOID, INT8OID}};
 /* In pg_locks these are the objsubid of an object lock on the relation. */
 enum
 {
-	SUBJECT_GATE = 1001,
+	SUBJECT_INGEST = 1001,
 	SUBJECT_ALL_CONSUMERS,
 	SUBJECT_FIRST_PROGRESS = 2000
 };
 
-Run
-run_read(int32 stream_id, Snapshot snapshot)
+StreamState
+stream_state_read(int32 stream_id, Snapshot snapshot)
 {
 	TableScan *scan =
 		shared_scan(&runs, "pkey", AccessShareLock, snapshot, stream_id);
-	Run run = {.paused = true, .restored = true};
+	StreamState state = {.paused = true, .restored = true};
 
 	if (storage_next(scan))
-		run = (Run){.paused = DatumGetBool(scan->values[RUN_PAUSED]),
-					.epoch = DatumGetInt64(scan->values[RUN_EPOCH])};
+		state =
+			(StreamState){.paused = DatumGetBool(scan->values[STATE_PAUSED]),
+						  .epoch = DatumGetInt64(scan->values[STATE_EPOCH])};
 	shared_end(scan);
-	return run;
+	return state;
 }
 
 void
-run_write(int32 stream_id, bool paused)
+stream_state_write(int32 stream_id, bool paused)
 {
 	TableScan *scan =
 		shared_scan(&runs, "pkey", RowExclusiveLock, NULL, stream_id);
 	bool found = storage_next(scan);
-	int64 epoch = found ? DatumGetInt64(scan->values[RUN_EPOCH]) : 0;
+	int64 epoch = found ? DatumGetInt64(scan->values[STATE_EPOCH]) : 0;
 	Datum values[] = {Int32GetDatum(stream_id), BoolGetDatum(paused),
 					  Int64GetDatum(epoch + 1)};
 
@@ -61,38 +62,39 @@ run_write(int32 stream_id, bool paused)
 }
 
 void
-run_delete(int32 stream_id)
+stream_state_delete(int32 stream_id)
 {
 	shared_delete(&runs, "pkey", stream_id);
 }
 
 /*
- * Wait at a shut gate with the relation unlocked: whoever has shut it may go on
+ * Wait for the ingest lock with the relation unlocked: its holder may go on
  * to alter or drop the stream in the same transaction.
  */
 void
-lock_pass_gate(Oid relid)
+lock_ingest_shared(Oid relid)
 {
-	LOCKTAG gate;
+	LOCKTAG tag;
 
-	SET_LOCKTAG_OBJECT(gate, MyDatabaseId, RelationRelationId, relid,
-					   SUBJECT_GATE);
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, relid,
+					   SUBJECT_INGEST);
 	for (;;)
 	{
 		LockRelationOid(relid, AccessShareLock);
-		if (LockAcquire(&gate, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL)
+		if (LockAcquire(&tag, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL)
 			break;
 		UnlockRelationOid(relid, AccessShareLock);
-		(void) LockAcquire(&gate, ShareLock, false, false);
-		LockRelease(&gate, ShareLock, false);
+		(void) LockAcquire(&tag, ShareLock, false, false);
+		LockRelease(&tag, ShareLock, false);
 	}
 	AcceptInvalidationMessages();
 }
 
 void
-lock_shut_gate(Oid relid)
+lock_ingest_exclusive(Oid relid)
 {
-	LockDatabaseObject(RelationRelationId, relid, SUBJECT_GATE, ExclusiveLock);
+	LockDatabaseObject(RelationRelationId, relid, SUBJECT_INGEST,
+					   ExclusiveLock);
 }
 
 void

@@ -8,30 +8,30 @@
 #include "storage/lockdefs.h"
 #include "utils/snapshot.h"
 
-typedef struct Run
+typedef struct StreamState
 {
 	bool paused;
 	bool restored; /* from a dump, and untouched since; implies paused */
 	int64 epoch;   /* when it changes, consumers open the source again */
-} Run;
+} StreamState;
 
 /* Here and in the headers beside it, a NULL snapshot means the latest. */
-extern Run run_read(int32 stream_id, Snapshot snapshot);
+extern StreamState stream_state_read(int32 stream_id, Snapshot snapshot);
 
-/* Begin a new epoch.  The caller has shut the gate. */
-extern void run_write(int32 stream_id, bool paused);
-extern void run_delete(int32 stream_id);
+/* Begin a new epoch.  The caller holds the ingest lock exclusively. */
+extern void stream_state_write(int32 stream_id, bool paused);
+extern void stream_state_delete(int32 stream_id);
 
 /*
  * These locks last until the transaction ends.  Take them in this order, after
  * the lock on the stream's relation.  No reader or publisher takes any.
  *
- * Every batch passes the gate, so whoever has shut it knows that none is in
- * progress and that the next will see what it changed.  Passing it locks the
- * relation too, with AccessShareLock.
+ * Every batch holds the ingest lock in shared mode, so whoever holds it
+ * exclusively knows that none is in progress and that the next will see what it
+ * changed.  Taking it shared locks the relation too, with AccessShareLock.
  */
-extern void lock_pass_gate(Oid relid);
-extern void lock_shut_gate(Oid relid);
+extern void lock_ingest_shared(Oid relid);
+extern void lock_ingest_exclusive(Oid relid);
 
 /* Needed to change one consumer's progress. */
 extern void lock_progress(Oid relid, int consumer);

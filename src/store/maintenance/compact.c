@@ -58,37 +58,37 @@ cutter_next(Cutter *cutter, const CrSample **samples)
 }
 
 /* Chunks that follow one another, to be rewritten with some new samples. */
-typedef struct Stretch
+typedef struct ChunkRange
 {
 	List *chunks;
 	CrTime first_time;
 	CrTime last_time;
 	int64 samples;
-} Stretch;
+} ChunkRange;
 
 static void
-take_in(Stretch *stretch, Chunk *chunk)
+take_in(ChunkRange *range, Chunk *chunk)
 {
-	stretch->chunks = lappend(stretch->chunks, chunk);
-	stretch->first_time = Min(stretch->first_time, chunk->first_time);
-	stretch->last_time = Max(stretch->last_time, chunk->last_time);
-	stretch->samples += chunk->samples;
+	range->chunks = lappend(range->chunks, chunk);
+	range->first_time = Min(range->first_time, chunk->first_time);
+	range->last_time = Max(range->last_time, chunk->last_time);
+	range->samples += chunk->samples;
 }
 
 static bool
-join(Stretch *stretch, Chunk *chunk)
+join(ChunkRange *range, Chunk *chunk)
 {
 	if (chunk == NULL ||
-		chunk_limit(chunk->first_time) != chunk_limit(stretch->first_time) ||
-		stretch->samples + chunk->samples > CHUNK_FULL ||
-		chunk->samples > Max(SHORT_CHUNK, 2 * stretch->samples))
+		chunk_limit(chunk->first_time) != chunk_limit(range->first_time) ||
+		range->samples + chunk->samples > CHUNK_FULL ||
+		chunk->samples > Max(SHORT_CHUNK, 2 * range->samples))
 		return false;
-	take_in(stretch, chunk);
+	take_in(range, chunk);
 	return true;
 }
 
 static void
-rewrite(Chunks *chunks, int64 series, const Stretch *stretch,
+rewrite(Chunks *chunks, int64 series, const ChunkRange *range,
 		const CrSample *samples, size_t count)
 {
 	CrCursor *cursor = cr_cursor_create(chunks->kind);
@@ -98,7 +98,7 @@ rewrite(Chunks *chunks, int64 series, const Stretch *stretch,
 
 	cr_cursor_reset(cursor, CR_TIME_MIN, CR_TIME_MAX, false);
 	cr_cursor_add_samples(cursor, samples, count);
-	foreach (cell, stretch->chunks)
+	foreach (cell, range->chunks)
 	{
 		/* Its TOAST stays readable until we commit. */
 		if (!chunk_delete(chunks, lfirst(cell)))
@@ -115,27 +115,27 @@ bool
 compact_into_chunks(Chunks *chunks, int64 series, const CrSample *samples,
 					size_t count, bool force)
 {
-	Stretch stretch = {NIL, samples[0].time, samples[count - 1].time,
-					   (int64) count};
+	ChunkRange range = {NIL, samples[0].time, samples[count - 1].time,
+						(int64) count};
 	List *overlapped;
 	ListCell *cell;
 
 	if (!force && count < WORTH_A_CHUNK)
 		return false;
-	overlapped = chunks_find(chunks, series, stretch.first_time,
-							 stretch.last_time, false);
+	overlapped =
+		chunks_find(chunks, series, range.first_time, range.last_time, false);
 	foreach (cell, overlapped)
-		take_in(&stretch, lfirst(cell));
-	if (!force && stretch.samples > (int64) count * (LATE_SHARE + 1))
+		take_in(&range, lfirst(cell));
+	if (!force && range.samples > (int64) count * (LATE_SHARE + 1))
 		return false;
 
-	while (join(&stretch, chunk_before(chunks, series, stretch.first_time)) ||
-		   join(&stretch, chunk_from(chunks, series, stretch.last_time + 1)))
+	while (join(&range, chunk_before(chunks, series, range.first_time)) ||
+		   join(&range, chunk_from(chunks, series, range.last_time + 1)))
 		continue;
 
-	if (stretch.chunks == NIL)
+	if (range.chunks == NIL)
 		chunk_insert(chunks, series, samples, count);
 	else
-		rewrite(chunks, series, &stretch, samples, count);
+		rewrite(chunks, series, &range, samples, count);
 	return true;
 }

@@ -1,6 +1,6 @@
 /*
  * maintenance.c
- *	  The order of upkeep's parts, and the transactions that they run in.
+ *	  The order of maintenance's parts, and the transactions that they run in.
  */
 #include "postgres.h"
 
@@ -22,141 +22,153 @@
 #define GARBAGE_MIN_BYTES (128 * 1024)
 
 void
-upkeep_pause(void)
+maintenance_pause(void)
 {
 	pg_usleep(PAUSE_MICROSECONDS);
 	CHECK_FOR_INTERRUPTS();
 }
 
 static bool
-must_yield(Upkeep *upkeep)
+must_yield(Maintenance *maintenance)
 {
-	if (upkeep->yield && upkeep->yield())
-		upkeep->stopped = upkeep->yielded = true;
-	return upkeep->stopped;
+	if (maintenance->yield && maintenance->yield())
+		maintenance->stopped = maintenance->yielded = true;
+	return maintenance->stopped;
 }
 
 /*
- * Another holds a lock that we need.  Only thorough upkeep tries again, and it
- * soon makes way: seals must not wait behind it for a DELETE to end.
+ * Another holds a lock that we need.  Only thorough maintenance tries again,
+ * and it soon makes way: seals must not wait behind it for a DELETE to end.
  */
 static bool
-wait_for_turn(Upkeep *upkeep)
+wait_for_turn(Maintenance *maintenance)
 {
-	if (!upkeep->thorough || ++upkeep->waits > MAX_WAITS)
+	if (!maintenance->thorough || ++maintenance->waits > MAX_WAITS)
 	{
-		upkeep->stopped = true;
-		upkeep->yielded = upkeep->thorough;
+		maintenance->stopped = true;
+		maintenance->yielded = maintenance->thorough;
 		return false;
 	}
-	upkeep_pause();
+	maintenance_pause();
 	return true;
 }
 
 bool
-upkeep_begin(Upkeep *upkeep)
+maintenance_begin(Maintenance *maintenance)
 {
 	/* Take one real step at least, or a busy stream would get none. */
-	if (upkeep->stopped || (upkeep->worked && must_yield(upkeep)))
+	if (maintenance->stopped ||
+		(maintenance->worked && must_yield(maintenance)))
 		return false;
 	for (;;)
 	{
 		StartTransactionCommand();
-		upkeep->stream = stream_open(upkeep->relid, AccessShareLock, true);
-		if (upkeep->stream == NULL)
-			upkeep->stopped = true;
-		else if (sample_lock(upkeep->relid, LOCK_CHUNKS, ExclusiveLock, false))
+		maintenance->stream =
+			stream_open(maintenance->relid, AccessShareLock, true);
+		if (maintenance->stream == NULL)
+			maintenance->stopped = true;
+		else if (sample_lock(maintenance->relid, LOCK_CHUNKS, ExclusiveLock,
+							 false))
 			break;
 		CommitTransactionCommand();
-		if (upkeep->stopped || !wait_for_turn(upkeep))
+		if (maintenance->stopped || !wait_for_turn(maintenance))
 			return false;
 	}
 	PushActiveSnapshot(GetTransactionSnapshot());
-	upkeep->ledger = upkeep->stored = ledger_read(upkeep->stream, NULL);
-	upkeep->expiry = expiry_now(upkeep->stream, upkeep->thorough);
+	maintenance->state = maintenance->stored =
+		maintenance_state_read(maintenance->stream, NULL);
+	maintenance->expiry =
+		expiry_now(maintenance->stream, maintenance->thorough);
 	return true;
 }
 
 void
-upkeep_commit(Upkeep *upkeep)
+maintenance_commit(Maintenance *maintenance)
 {
-	if (memcmp(&upkeep->ledger, &upkeep->stored, sizeof(Ledger)) != 0)
-		ledger_write(upkeep->stream, &upkeep->ledger);
+	if (memcmp(&maintenance->state, &maintenance->stored,
+			   sizeof(MaintenanceState)) != 0)
+		maintenance_state_write(maintenance->stream, &maintenance->state);
 	PopActiveSnapshot();
 	CommitTransactionCommand();
-	upkeep->stream = NULL;
+	maintenance->stream = NULL;
 
 	/* Let the next step's chunks take the place of those just replaced. */
-	if (upkeep->garbage > 0 && upkeep->garbage >= upkeep->garbage_limit)
+	if (maintenance->garbage > 0 &&
+		maintenance->garbage >= maintenance->garbage_limit)
 	{
-		vacuum_chunks(upkeep);
-		upkeep->garbage = 0;
+		vacuum_chunks(maintenance);
+		maintenance->garbage = 0;
 	}
 }
 
 Chunks *
-upkeep_open_chunks(Upkeep *upkeep)
+maintenance_open_chunks(Maintenance *maintenance)
 {
-	Chunks *chunks = chunks_open(upkeep->stream, RowExclusiveLock, NULL);
+	Chunks *chunks = chunks_open(maintenance->stream, RowExclusiveLock, NULL);
 
-	upkeep->garbage_limit =
+	maintenance->garbage_limit =
 		Max(storage_pages(chunks->table) * BLCKSZ / GARBAGE_SHARE,
 			GARBAGE_MIN_BYTES);
 	return chunks;
 }
 
 void
-upkeep_close_chunks(Upkeep *upkeep, Chunks *chunks)
+maintenance_close_chunks(Maintenance *maintenance, Chunks *chunks)
 {
-	upkeep->ledger.samples += chunks->samples_added;
-	upkeep->garbage += chunks->bytes_deleted;
+	maintenance->state.samples += chunks->samples_added;
+	maintenance->garbage += chunks->bytes_deleted;
 	chunks_close(chunks);
 }
 
 bool
-upkeep_step_is_full(const Upkeep *upkeep, const Chunks *chunks, int64 samples)
+maintenance_step_is_full(const Maintenance *maintenance, const Chunks *chunks,
+						 int64 samples)
 {
 	return samples >= STEP_SAMPLES ||
-		   upkeep->garbage + chunks->bytes_deleted >= upkeep->garbage_limit;
+		   maintenance->garbage + chunks->bytes_deleted >=
+			   maintenance->garbage_limit;
 }
 
 /* Looking is put off while an old snapshot keeps staging blown up. */
 static bool
-find_crumbs(const Stream *stream, const Ledger *ledger, int64 *segment)
+find_small_pages(const Stream *stream, const MaintenanceState *state,
+				 int64 *segment)
 {
-	return (ledger->shrink_after == 0 || shrink_is_due(stream, ledger)) &&
-		   staging_has_crumbs(stream, segment);
+	return (state->shrink_after == 0 || shrink_is_due(stream, state)) &&
+		   staging_has_small_pages(stream, segment);
 }
 
-/* Seal the rows that a seal had to leave to a DELETE, and crumbs. */
+/* Seal the rows that a seal had to leave to a DELETE, and small pages. */
 static void
-tidy_staging(Upkeep *upkeep)
+tidy_staging(Maintenance *maintenance)
 {
 	bool found = true;
 
-	while (found && upkeep_begin(upkeep))
+	while (found && maintenance_begin(maintenance))
 	{
-		Chores chores = chores_read(upkeep->stream, CHORE_SEGMENT, 1);
-		int64 segment = chores.count > 0 ? chores.subjects[0] : 0;
+		MaintenanceTasks tasks =
+			maintenance_queue_read(maintenance->stream, TASK_SEGMENT, 1);
+		int64 segment = tasks.count > 0 ? tasks.subjects[0] : 0;
 
-		found = chores.count > 0 ||
-				find_crumbs(upkeep->stream, &upkeep->ledger, &segment);
+		found =
+			tasks.count > 0 || find_small_pages(maintenance->stream,
+												&maintenance->state, &segment);
 		if (found)
 		{
-			chores_delete(upkeep->stream, &chores);
-			samples_seal(upkeep->stream, segment, NULL);
-			upkeep->worked = true;
+			maintenance_queue_delete(maintenance->stream, &tasks);
+			samples_seal(maintenance->stream, segment, NULL);
+			maintenance->worked = true;
 		}
-		upkeep_commit(upkeep);
+		maintenance_commit(maintenance);
 	}
 }
 
 bool
-samples_need_upkeep(const Stream *stream)
+maintenance_is_due(const Stream *stream)
 {
 	LOCKTAG lock = sample_lock_tag(stream->relid, LOCK_CHUNKS);
 	Expiry expiry = expiry_now(stream, false);
-	Ledger ledger;
+	MaintenanceState state;
 	int64 segment;
 	int holders;
 
@@ -165,42 +177,43 @@ samples_need_upkeep(const Stream *stream)
 	if (holders > 0)
 		return false;
 
-	ledger = ledger_read(stream, NULL);
-	if (ledger.sweep_from != NO_SWEEP || ledger.oldest < expiry.due ||
+	state = maintenance_state_read(stream, NULL);
+	if (state.sweep_from != NO_SWEEP || state.oldest < expiry.due ||
 		merges_are_due(stream, expiry) ||
-		chores_read(stream, CHORE_SEGMENT, 1).count > 0 ||
-		find_crumbs(stream, &ledger, &segment))
+		maintenance_queue_read(stream, TASK_SEGMENT, 1).count > 0 ||
+		find_small_pages(stream, &state, &segment))
 		return true;
-	return ledger.retry_at <= GetCurrentTimestamp() &&
-		   (shrink_is_due(stream, &ledger) ||
-			chores_read(stream, CHORE_SERIES, 1).count > 0);
+	return state.retry_at <= GetCurrentTimestamp() &&
+		   (shrink_is_due(stream, &state) ||
+			maintenance_queue_read(stream, TASK_SERIES, 1).count > 0);
 }
 
-/* After an error, the abort releases LOCK_UPKEEP. */
+/* After an error, the abort releases LOCK_MAINTENANCE. */
 bool
-samples_upkeep(Oid relid, bool thorough, bool (*yield)(void))
+maintenance_run(Oid relid, bool thorough, bool (*yield)(void))
 {
 	MemoryContext caller = CurrentMemoryContext;
-	Upkeep upkeep = {.relid = relid, .thorough = thorough, .yield = yield};
+	Maintenance maintenance = {
+		.relid = relid, .thorough = thorough, .yield = yield};
 
-	while (!sample_lock(relid, LOCK_UPKEEP, ExclusiveLock, false))
-		if (!wait_for_turn(&upkeep))
-			return !upkeep.yielded;
-	upkeep.memory = AllocSetContextCreate(caller, "counter_rate upkeep",
-										  ALLOCSET_DEFAULT_SIZES);
+	while (!sample_lock(relid, LOCK_MAINTENANCE, ExclusiveLock, false))
+		if (!wait_for_turn(&maintenance))
+			return !maintenance.yielded;
+	maintenance.memory = AllocSetContextCreate(
+		caller, "counter_rate maintenance", ALLOCSET_DEFAULT_SIZES);
 
 	if (!thorough)
-		vacuum_passing_rows(&upkeep);
-	tidy_staging(&upkeep);
-	merge_layers(&upkeep);
-	expire_chunks(&upkeep);
-	forget_series(&upkeep);
-	if ((!thorough || upkeep.stopped) && upkeep.worked)
-		vacuum_passing_rows(&upkeep);
-	give_space_back(&upkeep);
+		vacuum_passing_rows(&maintenance);
+	tidy_staging(&maintenance);
+	merge_runs(&maintenance);
+	expire_chunks(&maintenance);
+	forget_series(&maintenance);
+	if ((!thorough || maintenance.stopped) && maintenance.worked)
+		vacuum_passing_rows(&maintenance);
+	give_space_back(&maintenance);
 
 	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(upkeep.memory);
-	sample_unlock(relid, LOCK_UPKEEP, ExclusiveLock);
-	return !upkeep.yielded;
+	MemoryContextDelete(maintenance.memory);
+	sample_unlock(relid, LOCK_MAINTENANCE, ExclusiveLock);
+	return !maintenance.yielded;
 }

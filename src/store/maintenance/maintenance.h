@@ -1,9 +1,10 @@
 /*
  * maintenance.h
- *	  What the parts of samples_upkeep share.
+ *	  What the parts of maintenance_run share.
  *
- * Upkeep goes in steps, each a short transaction that leaves the storage whole.
- * So it can stop or fail after any of them, and another process can go on.
+ * Maintenance goes in steps, each a short transaction that leaves the storage
+ * whole. So it can stop or fail after any of them, and another process can go
+ * on.
  */
 #ifndef STORE_MAINTENANCE_MAINTENANCE_H
 #define STORE_MAINTENANCE_MAINTENANCE_H
@@ -28,7 +29,7 @@ typedef struct Expiry
 	CrTime due;
 } Expiry;
 
-typedef struct Upkeep
+typedef struct Maintenance
 {
 	Oid relid;
 	bool thorough;
@@ -46,39 +47,40 @@ typedef struct Upkeep
 
 	/* During a step. */
 	Stream *stream;
-	Ledger ledger; /* changes are stored by upkeep_commit */
-	Ledger stored;
-} Upkeep;
+	MaintenanceState state; /* changes are stored by maintenance_commit */
+	MaintenanceState stored;
+} Maintenance;
 
-/* Start a step, with LOCK_CHUNKS; or return false if upkeep must stop. */
-extern bool upkeep_begin(Upkeep *upkeep);
-extern void upkeep_commit(Upkeep *upkeep);
+/* Start a step, with LOCK_CHUNKS; or return false if maintenance must stop. */
+extern bool maintenance_begin(Maintenance *maintenance);
+extern void maintenance_commit(Maintenance *maintenance);
 
-/* The main table, for one step.  Closing it keeps the ledger right. */
-extern Chunks *upkeep_open_chunks(Upkeep *upkeep);
-extern void upkeep_close_chunks(Upkeep *upkeep, Chunks *chunks);
+/* The main table, for one step.  Closing it keeps the maintenance state right.
+ */
+extern Chunks *maintenance_open_chunks(Maintenance *maintenance);
+extern void maintenance_close_chunks(Maintenance *maintenance, Chunks *chunks);
 
 /* Whether a step that has moved so many samples should end. */
-extern bool upkeep_step_is_full(const Upkeep *upkeep, const Chunks *chunks,
-								int64 samples);
+extern bool maintenance_step_is_full(const Maintenance *maintenance,
+									 const Chunks *chunks, int64 samples);
 
 /* Sleep a moment between tries. */
-extern void upkeep_pause(void);
+extern void maintenance_pause(void);
 
-/* merge_plan.c: merge layers, and move their samples on to chunks. */
+/* merge_plan.c: merge runs, and move their samples on to chunks. */
 extern bool merges_are_due(const Stream *stream, Expiry expiry);
-extern void merge_layers(Upkeep *upkeep);
+extern void merge_runs(Maintenance *maintenance);
 
 /* expire.c */
 extern Expiry expiry_now(const Stream *stream, bool exact);
-extern void expire_chunks(Upkeep *upkeep);
-extern void forget_series(Upkeep *upkeep);
+extern void expire_chunks(Maintenance *maintenance);
+extern void forget_series(Maintenance *maintenance);
 
 /* space.c */
-extern bool shrink_is_due(const Stream *stream, const Ledger *ledger);
-extern void vacuum_passing_rows(Upkeep *upkeep);
-extern void vacuum_chunks(Upkeep *upkeep);
-extern void give_space_back(Upkeep *upkeep);
+extern bool shrink_is_due(const Stream *stream, const MaintenanceState *state);
+extern void vacuum_passing_rows(Maintenance *maintenance);
+extern void vacuum_chunks(Maintenance *maintenance);
+extern void give_space_back(Maintenance *maintenance);
 
 /* How long work that others were in the way of is put off. */
 #define RETRY_DELAY (3 * USECS_PER_SEC)

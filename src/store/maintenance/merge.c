@@ -1,10 +1,10 @@
 /*
  * merge.c
- *	  Merging layers into one, and moving long stretches on to chunks.
+ *	  Merging runs into one, and moving long stretches on to chunks.
  *
  * A merge goes through the series by rising id, in as many steps as it takes.
- * Between two steps, the series below some id are in the new layer or in
- * chunks, and the rest in the old layers.  A merge that had to make way for a
+ * Between two steps, the series below some id are in the new run or in
+ * chunks, and the rest in the old runs.  A merge that had to make way for a
  * seal is taken up where it stopped, or a long one would never end.
  */
 #include "postgres.h"
@@ -18,50 +18,50 @@
 
 typedef struct Input
 {
-	Layer layer;
+	SortedRun run;
 	TableScan *scan;
-	Pack pack; /* a copy of the scan's row; without data at the end */
-	int next;  /* its next piece; the row is deleted with the first */
+	SamplePage page; /* a copy of the scan's row; without data at the end */
+	int next;		 /* its next fragment; the row is deleted with the first */
 } Input;
 
-typedef struct Merge
+typedef struct RunMerge
 {
-	Upkeep *upkeep;
+	Maintenance *maintenance;
 	bool flush;
-	Layer output;
+	SortedRun output;
 	int64 from; /* the series at which the next step starts */
 
 	/* During a step. */
 	MemoryContext memory;
 	Input *inputs;
 	int input_count;
-	Table *packs;
+	Table *pages;
 	Chunks *chunks;
-	PackWriter *writer;
+	PageWriter *writer;
 	CrBuffer samples;
 	CrBuffer emptied; /* ids of series whose samples had all expired */
 	int64 work;
-} Merge;
+} RunMerge;
 
 static void
-load_pack(Merge *merge, Input *input)
+load_page(RunMerge *merge, Input *input)
 {
 	MemoryContext caller = MemoryContextSwitchTo(merge->memory);
 
-	cr_free(input->pack.data);
-	input->pack.data = NULL;
+	cr_free(input->page.data);
+	input->page.data = NULL;
 	input->next = 0;
 	if (storage_next(input->scan))
 	{
-		input->pack = pack_from_row(input->scan);
-		pack_keep(&input->pack);
+		input->page = page_from_row(input->scan);
+		page_keep(&input->page);
 	}
 	MemoryContextSwitchTo(caller);
 }
 
 /* Set merge->from to the lowest series in any input, if there is one. */
 static bool
-find_next_series(Merge *merge)
+find_next_series(RunMerge *merge)
 {
 	bool found = false;
 
@@ -70,9 +70,9 @@ find_next_series(Merge *merge)
 		Input *input = &merge->inputs[i];
 		int64 series;
 
-		if (input->pack.data == NULL)
+		if (input->page.data == NULL)
 			continue;
-		series = pack_series(&input->pack, input->next);
+		series = page_series(&input->page, input->next);
 		if (!found || series < merge->from)
 			merge->from = series;
 		found = true;
@@ -81,35 +81,36 @@ find_next_series(Merge *merge)
 }
 
 static void
-feed_series(Merge *merge, int64 series, CrCursor *cursor)
+feed_series(RunMerge *merge, int64 series, CrCursor *cursor)
 {
-	CrBuffer pieces = {0};
+	CrBuffer fragments = {0};
 
 	for (int i = 0; i < merge->input_count; i++)
 	{
 		Input *input = &merge->inputs[i];
 
-		while (input->pack.data &&
-			   pack_series(&input->pack, input->next) == series)
+		while (input->page.data &&
+			   page_series(&input->page, input->next) == series)
 		{
-			Piece piece = pack_piece(&input->pack, input->next);
+			Fragment fragment = page_fragment(&input->page, input->next);
 
 			if (input->next++ == 0)
-				storage_delete(merge->packs, &input->scan->tid);
-			piece_keep(&piece);
-			cr_write_bytes(&pieces, &piece, sizeof(piece));
-			if (input->next == input->pack.count)
-				load_pack(merge, input);
+				storage_delete(merge->pages, &input->scan->tid);
+			fragment_keep(&fragment);
+			cr_write_bytes(&fragments, &fragment, sizeof(fragment));
+			if (input->next == input->page.count)
+				load_page(merge, input);
 		}
 	}
-	pieces_feed((Piece *) pieces.data, (int) (pieces.size / sizeof(Piece)),
-				merge->chunks->kind, cursor);
+	fragments_feed((Fragment *) fragments.data,
+				   (int) (fragments.size / sizeof(Fragment)),
+				   merge->chunks->kind, cursor);
 }
 
 static void
-merge_series(Merge *merge, int64 series)
+merge_series(RunMerge *merge, int64 series)
 {
-	Ledger *ledger = &merge->upkeep->ledger;
+	MaintenanceState *state = &merge->maintenance->state;
 	CrCursor *cursor = cr_cursor_create(merge->chunks->kind);
 	Cutter cutter = {.cursor = cursor, .samples = &merge->samples};
 	CrTime written_week = DT_NOBEGIN;
@@ -117,7 +118,8 @@ merge_series(Merge *merge, int64 series)
 	const CrSample *samples;
 	size_t count;
 
-	cr_cursor_reset(cursor, merge->upkeep->expiry.cutoff, CR_TIME_MAX, false);
+	cr_cursor_reset(cursor, merge->maintenance->expiry.cutoff, CR_TIME_MAX,
+					false);
 	feed_series(merge, series, cursor);
 	while ((count = cutter_next(&cutter, &samples)) > 0)
 	{
@@ -127,10 +129,10 @@ merge_series(Merge *merge, int64 series)
 								merge->flush))
 		{
 			written_week = chunk_limit(samples[0].time);
-			ledger->oldest = Min(ledger->oldest, samples[0].time);
+			state->oldest = Min(state->oldest, samples[0].time);
 		}
 		else
-			layer_add(&merge->output, merge->writer, series, samples, count);
+			run_add(&merge->output, merge->writer, series, samples, count);
 		merge->work += (int64) count;
 	}
 	if (merge->work == work)
@@ -138,32 +140,32 @@ merge_series(Merge *merge, int64 series)
 	merge->work += SERIES_COST;
 }
 
-/* Put what is left of an input's pack back into its layer. */
+/* Put what is left of an input's sample page back into its run. */
 static void
-put_back(Merge *merge, const Input *input)
+put_back(RunMerge *merge, const Input *input)
 {
-	PackWriter *writer = pack_writer_begin(merge->packs, input->layer.id,
+	PageWriter *writer = page_writer_begin(merge->pages, input->run.id,
 										   merge->chunks->kind, false);
 
-	for (int i = input->next; i < input->pack.count; i++)
+	for (int i = input->next; i < input->page.count; i++)
 	{
-		Piece piece = pack_piece(&input->pack, i);
+		Fragment fragment = page_fragment(&input->page, i);
 
-		pack_writer_copy(writer, &piece);
+		page_writer_copy(writer, &fragment);
 	}
-	pack_writer_end(writer);
+	page_writer_end(writer);
 }
 
 static void
-begin_step(Merge *merge)
+begin_step(RunMerge *merge)
 {
-	const Stream *stream = merge->upkeep->stream;
+	const Stream *stream = merge->maintenance->stream;
 
 	merge->memory = CurrentMemoryContext;
-	merge->packs = storage_open(&packs_table, stream->id, RowExclusiveLock);
-	merge->chunks = upkeep_open_chunks(merge->upkeep);
+	merge->pages = storage_open(&pages_table, stream->id, RowExclusiveLock);
+	merge->chunks = maintenance_open_chunks(merge->maintenance);
 	merge->writer =
-		pack_writer_begin(merge->packs, merge->output.id, stream->kind, false);
+		page_writer_begin(merge->pages, merge->output.id, stream->kind, false);
 	merge->work = 0;
 
 	/* Once allocated, they grow in this context. */
@@ -175,59 +177,59 @@ begin_step(Merge *merge)
 	{
 		Input *input = &merge->inputs[i];
 
-		input->scan =
-			layer_scan(merge->packs, NULL, input->layer.id, merge->from);
-		input->pack.data = NULL;
-		load_pack(merge, input);
+		input->scan = run_scan(merge->pages, NULL, input->run.id, merge->from);
+		input->page.data = NULL;
+		load_page(merge, input);
 	}
 }
 
 /* Return whether any series are left. */
 static bool
-end_step(Merge *merge)
+end_step(RunMerge *merge)
 {
-	const Stream *stream = merge->upkeep->stream;
+	const Stream *stream = merge->maintenance->stream;
 	bool more = false;
 
-	merge->output.bytes += pack_writer_end(merge->writer);
+	merge->output.bytes += page_writer_end(merge->writer);
 	for (int i = 0; i < merge->input_count; i++)
 	{
 		Input *input = &merge->inputs[i];
 
 		storage_end_scan(input->scan);
-		if (input->pack.data == NULL)
+		if (input->page.data == NULL)
 		{
-			layer_delete(stream, input->layer.id);
+			run_delete(stream, input->run.id);
 			continue;
 		}
 		more = true;
 		if (input->next > 0)
 			put_back(merge, input);
-		if (input->layer.target == NO_TARGET)
+		if (input->run.target == NO_TARGET)
 		{
-			input->layer.target = merge->output.id;
-			layer_replace(stream, &input->layer);
+			input->run.target = merge->output.id;
+			run_replace(stream, &input->run);
 		}
 	}
-	storage_close(merge->packs);
-	upkeep_close_chunks(merge->upkeep, merge->chunks);
-	chores_add(stream, CHORE_SERIES, (int64 *) merge->emptied.data,
-			   (int) (merge->emptied.size / sizeof(int64)));
+	storage_close(merge->pages);
+	maintenance_close_chunks(merge->maintenance, merge->chunks);
+	maintenance_queue_add(stream, TASK_SERIES, (int64 *) merge->emptied.data,
+						  (int) (merge->emptied.size / sizeof(int64)));
 	merge->output.target = more ? merge->output.id : NO_TARGET;
 	if (merge->output.samples > 0)
-		layer_replace(stream, &merge->output);
+		run_replace(stream, &merge->output);
 	return more;
 }
 
 static bool
-take_step(Merge *merge)
+take_step(RunMerge *merge)
 {
 	MemoryContext scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate merge", ALLOCSET_DEFAULT_SIZES);
 
 	begin_step(merge);
 	while (find_next_series(merge) &&
-		   !upkeep_step_is_full(merge->upkeep, merge->chunks, merge->work))
+		   !maintenance_step_is_full(merge->maintenance, merge->chunks,
+									 merge->work))
 	{
 		MemoryContextSwitchTo(scratch);
 		merge_series(merge, merge->from);
@@ -238,31 +240,32 @@ take_step(Merge *merge)
 }
 
 void
-merge_run(Upkeep *upkeep, const Layer *layers, int count, bool flush)
+merge_run(Maintenance *maintenance, const SortedRun *runs, int count,
+		  bool flush)
 {
-	Input inputs[MERGE_MAX_LAYERS + 1];
-	Merge merge = {.upkeep = upkeep,
-				   .flush = flush,
-				   .output = layer_new(),
-				   .inputs = inputs};
+	Input inputs[MERGE_MAX_RUNS + 1];
+	RunMerge merge = {.maintenance = maintenance,
+					  .flush = flush,
+					  .output = run_new(),
+					  .inputs = inputs};
 	bool more = true;
 
-	if (layers[0].target != NO_TARGET)
-		merge.output.id = layers[0].target;
+	if (runs[0].target != NO_TARGET)
+		merge.output.id = runs[0].target;
 	for (int i = 0; i < count; i++)
 	{
-		if (layers[i].id == merge.output.id)
-			merge.output = layers[i];
+		if (runs[i].id == merge.output.id)
+			merge.output = runs[i];
 		else
-			merge.inputs[merge.input_count++].layer = layers[i];
+			merge.inputs[merge.input_count++].run = runs[i];
 	}
 	for (int i = 0; i < count; i++)
-		merge.output.since = Min(merge.output.since, layers[i].since);
+		merge.output.since = Min(merge.output.since, runs[i].since);
 
-	while (more && upkeep_begin(upkeep))
+	while (more && maintenance_begin(maintenance))
 	{
 		more = take_step(&merge);
-		upkeep->worked = true;
-		upkeep_commit(upkeep);
+		maintenance->worked = true;
+		maintenance_commit(maintenance);
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * merge.h
- *	  Merging layers into one, and moving long stretches on to chunks.
+ *	  Merging runs into one, and moving long stretches on to chunks.
  */
 #ifndef STORE_MAINTENANCE_MERGE_H
 #define STORE_MAINTENANCE_MERGE_H
@@ -9,14 +9,14 @@
 #include "store/samples/runs.h"
 
 /* Each input takes an index scan and a page of memory. */
-#define MERGE_MAX_LAYERS 64
+#define MERGE_MAX_RUNS 64
 
 /*
- * Merge layers without a target, or all those of one target.  With "flush",
+ * Merge runs without a target, or all those of one target.  With "flush",
  * every sample that is still in the inputs goes to chunks.
  */
-extern void merge_run(Upkeep *upkeep, const Layer *layers, int count,
-					  bool flush);
+extern void merge_run(Maintenance *maintenance, const SortedRun *runs,
+					  int count, bool flush);
 
 /*
  * compact.c: put samples of one week into chunks, joined with those that they

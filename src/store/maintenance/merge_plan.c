@@ -1,9 +1,9 @@
 /*
  * merge_plan.c
- *	  Choosing the layers to merge.
+ *	  Choosing the runs to merge.
  *
- * Layers are ranked by the logarithm of their samples, and those of one rank
- * are merged when there are enough.  So both the number of layers and the times
+ * Runs are ranked by the logarithm of their samples, and those of one rank
+ * are merged when there are enough.  So both the number of runs and the times
  * that a sample is rewritten grow with the logarithm of the number of seals.
  */
 #include "postgres.h"
@@ -21,25 +21,26 @@
 
 typedef struct MergePlan
 {
-	Layer *layers; /* the free ones, smallest first; then those with a target */
+	SortedRun
+		*runs; /* the free ones, smallest first; then those with a target */
 	int count;
 	int free;
 	bool thorough;
-	CrTime due; /* a layer with an earlier sample is rewritten, even alone */
-	bool flush; /* the free layers are to go to chunks */
+	CrTime due; /* a run with an earlier sample is rewritten, even alone */
+	bool flush; /* the free runs are to go to chunks */
 } MergePlan;
 
 static int
-rank_of(const Layer *layer)
+rank_of(const SortedRun *run)
 {
-	return pg_leftmost_one_pos64(Max(layer->samples, 1)) / FAN_IN_BITS;
+	return pg_leftmost_one_pos64(Max(run->samples, 1)) / FAN_IN_BITS;
 }
 
 static int
-compare_layers(const void *a, const void *b)
+compare_runs(const void *a, const void *b)
 {
-	const Layer *x = a;
-	const Layer *y = b;
+	const SortedRun *x = a;
+	const SortedRun *y = b;
 
 	if (x->target != y->target)
 		return x->target < y->target ? -1 : 1;
@@ -54,7 +55,7 @@ must_flush(const MergePlan *plan, int start, int count)
 	TimestampTz overdue = GetCurrentTimestamp() - LONGEST_STAY;
 
 	for (int i = start; i < start + count; i++)
-		if (plan->layers[i].since < overdue)
+		if (plan->runs[i].since < overdue)
 			return true;
 	return plan->thorough;
 }
@@ -64,31 +65,31 @@ make_plan(const Stream *stream, Expiry expiry, bool thorough)
 {
 	MergePlan plan = {.due = expiry.due, .thorough = thorough};
 
-	plan.layers = layers_read(stream, NULL, &plan.count);
-	qsort(plan.layers, plan.count, sizeof(Layer), compare_layers);
-	while (plan.free < plan.count && plan.layers[plan.free].target == NO_TARGET)
+	plan.runs = runs_read(stream, NULL, &plan.count);
+	qsort(plan.runs, plan.count, sizeof(SortedRun), compare_runs);
+	while (plan.free < plan.count && plan.runs[plan.free].target == NO_TARGET)
 		plan.free++;
 	plan.flush = must_flush(&plan, 0, plan.free);
 	return plan;
 }
 
-/* How many of a rank's layers, from "start" on, are to be merged. */
+/* How many of a rank's runs, from "start" on, are to be merged. */
 static int
 group_in_rank(const MergePlan *plan, int start, int *in_rank)
 {
-	const Layer *layers = &plan->layers[start];
-	int limit = Min(plan->free - start, MERGE_MAX_LAYERS);
+	const SortedRun *runs = &plan->runs[start];
+	int limit = Min(plan->free - start, MERGE_MAX_RUNS);
 	int expired = 0;
 	int count;
 
-	for (count = 0; count < limit && rank_of(&layers[count]) == rank_of(layers);
+	for (count = 0; count < limit && rank_of(&runs[count]) == rank_of(runs);
 		 count++)
-		expired += layers[count].first_time < plan->due;
+		expired += runs[count].first_time < plan->due;
 	*in_rank = count;
 	return count >= FAN_IN ? count : expired;
 }
 
-/* Find the next layers to merge from "start" on, and return how many. */
+/* Find the next runs to merge from "start" on, and return how many. */
 static int
 next_group(const MergePlan *plan, int *start)
 {
@@ -99,13 +100,13 @@ next_group(const MergePlan *plan, int *start)
 		int in_rank;
 
 		if (plan->flush)
-			return Min(plan->free - *start, MERGE_MAX_LAYERS);
+			return Min(plan->free - *start, MERGE_MAX_RUNS);
 		if ((count = group_in_rank(plan, *start, &in_rank)) > 0)
 			return count;
 		*start += in_rank;
 	}
-	while (*start + count < plan->count && count <= MERGE_MAX_LAYERS &&
-		   plan->layers[*start + count].target == plan->layers[*start].target)
+	while (*start + count < plan->count && count <= MERGE_MAX_RUNS &&
+		   plan->runs[*start + count].target == plan->runs[*start].target)
 		count++;
 	return count;
 }
@@ -117,13 +118,13 @@ merges_are_due(const Stream *stream, Expiry expiry)
 	int start = 0;
 	bool due = next_group(&plan, &start) > 0;
 
-	pfree(plan.layers);
+	pfree(plan.runs);
 	return due;
 }
 
-/* Return whether the layers that come of it may need merging in turn. */
+/* Return whether the runs that come of it may need merging in turn. */
 static bool
-carry_out(Upkeep *upkeep, const MergePlan *plan)
+carry_out(Maintenance *maintenance, const MergePlan *plan)
 {
 	bool again = false;
 	int count;
@@ -134,28 +135,28 @@ carry_out(Upkeep *upkeep, const MergePlan *plan)
 
 		/* Too many for one flush are first made fewer. */
 		bool flush = resumed ? must_flush(plan, start, count)
-							 : plan->flush && plan->free <= MERGE_MAX_LAYERS;
+							 : plan->flush && plan->free <= MERGE_MAX_RUNS;
 
-		merge_run(upkeep, &plan->layers[start], count, flush);
+		merge_run(maintenance, &plan->runs[start], count, flush);
 		again |= resumed || (!flush && count > 1);
 	}
 	return again;
 }
 
 void
-merge_layers(Upkeep *upkeep)
+merge_runs(Maintenance *maintenance)
 {
 	bool again = true;
 
-	while (again && upkeep_begin(upkeep))
+	while (again && maintenance_begin(maintenance))
 	{
-		MemoryContext step = MemoryContextSwitchTo(upkeep->memory);
-		MergePlan plan =
-			make_plan(upkeep->stream, upkeep->expiry, upkeep->thorough);
+		MemoryContext step = MemoryContextSwitchTo(maintenance->memory);
+		MergePlan plan = make_plan(maintenance->stream, maintenance->expiry,
+								   maintenance->thorough);
 
 		MemoryContextSwitchTo(step);
-		upkeep_commit(upkeep);
-		again = carry_out(upkeep, &plan);
-		pfree(plan.layers);
+		maintenance_commit(maintenance);
+		again = carry_out(maintenance, &plan);
+		pfree(plan.runs);
 	}
 }

@@ -68,19 +68,19 @@ trim_chunk(Chunks *chunks, Chunk *chunk, CrTime cutoff)
 
 /* Go on through the oldest chunks of every series. */
 static void
-sweep_step(Upkeep *upkeep)
+sweep_step(Maintenance *maintenance)
 {
 	MemoryContext scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate expiry", ALLOCSET_DEFAULT_SIZES);
-	Ledger *ledger = &upkeep->ledger;
-	Chunks *chunks = upkeep_open_chunks(upkeep);
-	TableScan *scan = chunks_scan(chunks, ledger->sweep_from);
+	MaintenanceState *state = &maintenance->state;
+	Chunks *chunks = maintenance_open_chunks(maintenance);
+	TableScan *scan = chunks_scan(chunks, state->sweep_from);
 	CrBuffer emptied = {0};
 	int64 last_emptied = -1;
 	int64 work = 0;
 
-	while (ledger->sweep_from != NO_SWEEP &&
-		   !upkeep_step_is_full(upkeep, chunks, work))
+	while (state->sweep_from != NO_SWEEP &&
+		   !maintenance_step_is_full(maintenance, chunks, work))
 	{
 		MemoryContext caller;
 		CrTime first_time;
@@ -88,26 +88,26 @@ sweep_step(Upkeep *upkeep)
 
 		if (!storage_next(scan))
 		{
-			ledger->sweep_from = NO_SWEEP;
+			state->sweep_from = NO_SWEEP;
 			break;
 		}
 		caller = MemoryContextSwitchTo(scratch);
 		chunk = chunk_from_row(scan);
 		first_time = chunk->first_time;
-		if (first_time < upkeep->expiry.worthwhile)
-			first_time = trim_chunk(chunks, chunk, upkeep->expiry.cutoff);
+		if (first_time < maintenance->expiry.worthwhile)
+			first_time = trim_chunk(chunks, chunk, maintenance->expiry.cutoff);
 		MemoryContextSwitchTo(caller);
 
 		work += CHUNK_COST;
-		ledger->sweep_from = chunk->series;
+		state->sweep_from = chunk->series;
 		if (first_time != DT_NOEND)
 		{
 			/* The series' other chunks are later. */
 			work += first_time != chunk->first_time ? chunk->samples : 0;
-			ledger->oldest = Min(ledger->oldest, first_time);
-			ledger->sweep_from =
+			state->oldest = Min(state->oldest, first_time);
+			state->sweep_from =
 				chunk->series == PG_INT64_MAX ? NO_SWEEP : chunk->series + 1;
-			storage_rescan(scan, &(Datum){Int64GetDatum(ledger->sweep_from)},
+			storage_rescan(scan, &(Datum){Int64GetDatum(state->sweep_from)},
 						   ForwardScanDirection);
 		}
 		else if (chunk->series != last_emptied)
@@ -118,51 +118,52 @@ sweep_step(Upkeep *upkeep)
 		MemoryContextReset(scratch);
 	}
 	storage_end_scan(scan);
-	upkeep_close_chunks(upkeep, chunks);
-	chores_add(upkeep->stream, CHORE_SERIES, (int64 *) emptied.data,
-			   (int) (emptied.size / sizeof(int64)));
+	maintenance_close_chunks(maintenance, chunks);
+	maintenance_queue_add(maintenance->stream, TASK_SERIES,
+						  (int64 *) emptied.data,
+						  (int) (emptied.size / sizeof(int64)));
 }
 
 /* Finish the sweep that is under way, and make one more if it is due. */
 void
-expire_chunks(Upkeep *upkeep)
+expire_chunks(Maintenance *maintenance)
 {
-	Ledger *ledger = &upkeep->ledger;
+	MaintenanceState *state = &maintenance->state;
 	bool started = false;
 	bool sweeping = true;
 
-	while (sweeping && upkeep_begin(upkeep))
+	while (sweeping && maintenance_begin(maintenance))
 	{
-		if (!started && ledger->sweep_from == NO_SWEEP &&
-			ledger->oldest < upkeep->expiry.due)
+		if (!started && state->sweep_from == NO_SWEEP &&
+			state->oldest < maintenance->expiry.due)
 		{
 			started = true;
-			ledger->sweep_from = 0;
-			ledger->oldest = DT_NOEND;
+			state->sweep_from = 0;
+			state->oldest = DT_NOEND;
 		}
-		sweeping = ledger->sweep_from != NO_SWEEP;
+		sweeping = state->sweep_from != NO_SWEEP;
 		if (sweeping)
 		{
-			sweep_step(upkeep);
-			upkeep->worked = true;
+			sweep_step(maintenance);
+			maintenance->worked = true;
 		}
-		upkeep_commit(upkeep);
+		maintenance_commit(maintenance);
 	}
 }
 
 typedef struct Census
 {
-	PackQuery query;
+	PageQuery query;
 	bool *alive;
 } Census;
 
 static void
-note_alive(void *arg, TableScan *scan, Pack *pack)
+note_alive(void *arg, TableScan *scan, SamplePage *page)
 {
 	Census *census = arg;
 	int wanted;
 
-	for (int i = 0; (wanted = pack_query_match(&census->query, pack, &i)) >= 0;
+	for (int i = 0; (wanted = page_query_match(&census->query, page, &i)) >= 0;
 		 i++)
 		census->alive[wanted] = true;
 }
@@ -173,18 +174,18 @@ keep_empty(const Stream *stream, int64 *ids, int count)
 {
 	Chunks *chunks = chunks_open(stream, AccessShareLock, NULL);
 	Table *staging = storage_open(&staging_table, stream->id, AccessShareLock);
-	Table *packs = storage_open(&packs_table, stream->id, AccessShareLock);
+	Table *pages = storage_open(&pages_table, stream->id, AccessShareLock);
 	Census census = {
 		{ids, count, CR_TIME_MIN, CR_TIME_MAX, note_alive, &census},
 		palloc0(count * sizeof(bool))};
 	int kept = 0;
 
-	pack_query_run(&census.query, staging, chunks->snapshot);
-	layers_query(stream, packs, chunks->snapshot, &census.query);
+	page_query_run(&census.query, staging, chunks->snapshot);
+	runs_query(stream, pages, chunks->snapshot, &census.query);
 	for (int i = 0; i < count; i++)
 		if (!census.alive[i] && chunk_from(chunks, ids[i], CR_TIME_MIN) == NULL)
 			ids[kept++] = ids[i];
-	storage_close(packs);
+	storage_close(pages);
 	storage_close(staging);
 	chunks_close(chunks);
 	return kept;
@@ -198,25 +199,25 @@ lock_out_batches(Oid relid)
 	{
 		if (sample_lock(relid, LOCK_SERIES, ExclusiveLock, false))
 			return true;
-		upkeep_pause();
+		maintenance_pause();
 	}
 	return false;
 }
 
 /* Forget those of the series that are empty, unless writers are in the way. */
 static bool
-forget_empty(Upkeep *upkeep, int64 *ids, int count)
+forget_empty(Maintenance *maintenance, int64 *ids, int count)
 {
 	TableScan *dictionary;
 
-	count = keep_empty(upkeep->stream, ids, series_ids_sort(ids, count));
+	count = keep_empty(maintenance->stream, ids, series_ids_sort(ids, count));
 	if (count == 0)
 		return true;
-	if (!lock_out_batches(upkeep->relid))
+	if (!lock_out_batches(maintenance->relid))
 		return false;
-	count = keep_empty(upkeep->stream, ids, count);
+	count = keep_empty(maintenance->stream, ids, count);
 
-	dictionary = dictionary_open(upkeep->stream, RowExclusiveLock, NULL);
+	dictionary = dictionary_open(maintenance->stream, RowExclusiveLock, NULL);
 	for (int i = 0; i < count; i++)
 		for (bool found = dictionary_seek(dictionary, ids[i]); found;
 			 found = storage_next(dictionary))
@@ -224,33 +225,33 @@ forget_empty(Upkeep *upkeep, int64 *ids, int count)
 	storage_finish(dictionary);
 
 	/* This tells batches to look again for the series that they remember. */
-	upkeep->ledger.generation++;
+	maintenance->state.generation++;
 	return true;
 }
 
 void
-forget_series(Upkeep *upkeep)
+forget_series(Maintenance *maintenance)
 {
 	bool more = true;
 
-	while (more && upkeep_begin(upkeep))
+	while (more && maintenance_begin(maintenance))
 	{
-		Chores chores =
-			chores_read(upkeep->stream, CHORE_SERIES, SERIES_PER_STEP);
+		MaintenanceTasks tasks = maintenance_queue_read(
+			maintenance->stream, TASK_SERIES, SERIES_PER_STEP);
 
-		more = chores.count > 0 &&
-			   (upkeep->thorough ||
-				upkeep->ledger.retry_at <= GetCurrentTimestamp());
-		if (more && forget_empty(upkeep, chores.subjects, chores.count))
+		more = tasks.count > 0 &&
+			   (maintenance->thorough ||
+				maintenance->state.retry_at <= GetCurrentTimestamp());
+		if (more && forget_empty(maintenance, tasks.subjects, tasks.count))
 		{
-			chores_delete(upkeep->stream, &chores);
-			upkeep->worked = true;
+			maintenance_queue_delete(maintenance->stream, &tasks);
+			maintenance->worked = true;
 		}
 		else if (more)
 		{
-			upkeep->ledger.retry_at = GetCurrentTimestamp() + RETRY_DELAY;
+			maintenance->state.retry_at = GetCurrentTimestamp() + RETRY_DELAY;
 			more = false;
 		}
-		upkeep_commit(upkeep);
+		maintenance_commit(maintenance);
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * state.h
- *	  What upkeep remembers about a stream, and the chores left for it.
+ *	  What maintenance remembers about a stream, and the tasks left for it.
  */
 #ifndef STORE_MAINTENANCE_STATE_H
 #define STORE_MAINTENANCE_STATE_H
@@ -9,12 +9,12 @@
 #include "store/catalog/stream.h"
 #include "store/table/table.h"
 
-extern const TableDef ledger_table;
-extern const TableDef chores_table;
+extern const TableDef maintenance_state_table;
+extern const TableDef maintenance_queue_table;
 
 #define NO_SWEEP (-1)
 
-typedef struct Ledger
+typedef struct MaintenanceState
 {
 	int64 generation; /* grows whenever series are forgotten */
 	int64 samples;	  /* in chunks */
@@ -26,31 +26,36 @@ typedef struct Ledger
 	/* If not 0, give space back once no snapshot is older than this xid8. */
 	int64 shrink_after;
 	TimestampTz retry_at; /* what others were in the way of waits until then */
-} Ledger;
+} MaintenanceState;
 
-extern Ledger ledger_read(const Stream *stream, Snapshot snapshot);
+extern MaintenanceState maintenance_state_read(const Stream *stream,
+											   Snapshot snapshot);
 
-/* The caller holds LOCK_CHUNKS, and did so when it read the ledger. */
-extern void ledger_write(const Stream *stream, const Ledger *ledger);
+/* The caller holds LOCK_CHUNKS, and did so when it read the maintenance state.
+ */
+extern void maintenance_state_write(const Stream *stream,
+									const MaintenanceState *state);
 
 /* The letters are stored. */
-typedef enum ChoreKind
+typedef enum TaskKind
 {
-	CHORE_SEGMENT = 'g', /* a sealed segment may have left rows in staging */
-	CHORE_SERIES = 's'	 /* a series may have no samples left */
-} ChoreKind;
+	TASK_SEGMENT = 'g', /* a sealed segment may have left rows in staging */
+	TASK_SERIES = 's'	/* a series may have no samples left */
+} TaskKind;
 
-/* Chores of one kind, each with its row.  A subject may come more than once. */
-typedef struct Chores
+/* Tasks of one kind, each with its row.  A subject may come more than once. */
+typedef struct MaintenanceTasks
 {
 	int count;
 	int64 *subjects;
 	ItemPointerData *rows;
-} Chores;
+} MaintenanceTasks;
 
-extern void chores_add(const Stream *stream, ChoreKind kind,
-					   const int64 *subjects, int count);
-extern Chores chores_read(const Stream *stream, ChoreKind kind, int limit);
-extern void chores_delete(const Stream *stream, const Chores *chores);
+extern void maintenance_queue_add(const Stream *stream, TaskKind kind,
+								  const int64 *subjects, int count);
+extern MaintenanceTasks maintenance_queue_read(const Stream *stream,
+											   TaskKind kind, int limit);
+extern void maintenance_queue_delete(const Stream *stream,
+									 const MaintenanceTasks *tasks);
 
 #endif

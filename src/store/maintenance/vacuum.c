@@ -2,7 +2,7 @@
  * vacuum.c
  *	  Vacuuming a stream's tables, and giving their space back.
  *
- * Staging and the layers are filled and emptied all the time, far too often for
+ * Staging and the runs are filled and emptied all the time, far too often for
  * autovacuum.  They keep their empty pages for the next segment: truncation
  * needs an exclusive lock, which can cancel queries on a standby.  Only when an
  * old snapshot or a backfill has blown them up, or seal_stream asks, do they
@@ -23,7 +23,8 @@
 #define USUAL_BYTES_PER_ROW 96
 #define USUAL_SPARE_PAGES 32
 
-/* How long thorough upkeep waits for the snapshots that hold its garbage. */
+/* How long thorough maintenance waits for the snapshots that hold its garbage.
+ */
 #define PATIENCE (USECS_PER_SEC / 2)
 
 static int64
@@ -36,7 +37,8 @@ next_xid(void)
 static bool
 horizon_has_passed(const Stream *stream, int64 xid)
 {
-	Table *table = storage_open(&ledger_table, stream->id, AccessShareLock);
+	Table *table =
+		storage_open(&maintenance_state_table, stream->id, AccessShareLock);
 	TransactionId oldest = GetOldestNonRemovableTransactionId(table->relation);
 	int64 next = next_xid();
 
@@ -47,58 +49,58 @@ horizon_has_passed(const Stream *stream, int64 xid)
 }
 
 bool
-shrink_is_due(const Stream *stream, const Ledger *ledger)
+shrink_is_due(const Stream *stream, const MaintenanceState *state)
 {
-	return ledger->shrink_after != 0 &&
-		   horizon_has_passed(stream, ledger->shrink_after);
+	return state->shrink_after != 0 &&
+		   horizon_has_passed(stream, state->shrink_after);
 }
 
 /* Start a transaction for vacuum, which needs none of our locks. */
 static const Stream *
-begin_vacuum(const Upkeep *upkeep)
+begin_vacuum(const Maintenance *maintenance)
 {
 	StartTransactionCommand();
-	return stream_open(upkeep->relid, AccessShareLock, true);
+	return stream_open(maintenance->relid, AccessShareLock, true);
 }
 
 /* Give the transactions that run now a moment to end. */
 static void
-await_horizon(Upkeep *upkeep)
+await_horizon(Maintenance *maintenance)
 {
 	TimestampTz deadline = GetCurrentTimestamp() + PATIENCE;
 	int64 xid = next_xid();
 
-	while (upkeep->thorough && !upkeep->impatient)
+	while (maintenance->thorough && !maintenance->impatient)
 	{
-		const Stream *stream = begin_vacuum(upkeep);
+		const Stream *stream = begin_vacuum(maintenance);
 		bool passed = stream == NULL || horizon_has_passed(stream, xid);
 
 		CommitTransactionCommand();
 		if (passed)
 			return;
-		upkeep_pause();
-		upkeep->impatient = GetCurrentTimestamp() > deadline;
+		maintenance_pause();
+		maintenance->impatient = GetCurrentTimestamp() > deadline;
 	}
 }
 
 void
-vacuum_passing_rows(Upkeep *upkeep)
+vacuum_passing_rows(Maintenance *maintenance)
 {
-	const Stream *stream = begin_vacuum(upkeep);
+	const Stream *stream = begin_vacuum(maintenance);
 
 	if (stream != NULL)
 	{
-		Ledger ledger = ledger_read(stream, NULL);
+		MaintenanceState state = maintenance_state_read(stream, NULL);
 
 		/* Under an old snapshot, each vacuum would read more in vain. */
-		if (ledger.shrink_after == 0 || shrink_is_due(stream, &ledger))
+		if (state.shrink_after == 0 || shrink_is_due(stream, &state))
 		{
 			storage_vacuum(&staging_table, stream->id, false);
-			if (upkeep->worked)
+			if (maintenance->worked)
 			{
-				storage_vacuum(&packs_table, stream->id, false);
-				storage_vacuum(&layers_table, stream->id, false);
-				storage_vacuum(&chores_table, stream->id, false);
+				storage_vacuum(&pages_table, stream->id, false);
+				storage_vacuum(&runs_table, stream->id, false);
+				storage_vacuum(&maintenance_queue_table, stream->id, false);
 			}
 		}
 	}
@@ -106,12 +108,12 @@ vacuum_passing_rows(Upkeep *upkeep)
 }
 
 void
-vacuum_chunks(Upkeep *upkeep)
+vacuum_chunks(Maintenance *maintenance)
 {
 	const Stream *stream;
 
-	await_horizon(upkeep);
-	stream = begin_vacuum(upkeep);
+	await_horizon(maintenance);
+	stream = begin_vacuum(maintenance);
 	if (stream != NULL)
 		storage_vacuum(&chunks_table, stream->id, false);
 	CommitTransactionCommand();
@@ -132,14 +134,14 @@ is_blown_up(const Stream *stream)
 {
 	double usual = (double) stream->settings.segment_rows *
 				   stream->settings.consumers * USUAL_BYTES_PER_ROW;
-	double in_layers = 0;
+	double in_runs = 0;
 	int count;
-	Layer *layers = layers_read(stream, NULL, &count);
+	SortedRun *runs = runs_read(stream, NULL, &count);
 
 	for (int i = 0; i < count; i++)
-		in_layers += (double) layers[i].bytes;
+		in_runs += (double) runs[i].bytes;
 	return is_larger(&staging_table, stream, usual) ||
-		   is_larger(&packs_table, stream, usual + 4 * in_layers);
+		   is_larger(&pages_table, stream, usual + 4 * in_runs);
 }
 
 /* Return false if it has to be tried again. */
@@ -147,44 +149,44 @@ static bool
 shrink(const Stream *stream, bool all)
 {
 	bool staging = storage_vacuum(&staging_table, stream->id, true);
-	bool packs = storage_vacuum(&packs_table, stream->id, true);
+	bool pages = storage_vacuum(&pages_table, stream->id, true);
 
-	if (all || (staging && packs))
+	if (all || (staging && pages))
 		storage_vacuum_all(stream->id, true);
-	return staging && packs;
+	return staging && pages;
 }
 
 void
-give_space_back(Upkeep *upkeep)
+give_space_back(Maintenance *maintenance)
 {
 	const Stream *stream;
-	Ledger ledger;
+	MaintenanceState state;
 	bool due;
 	bool done;
 
-	if (!upkeep_begin(upkeep))
+	if (!maintenance_begin(maintenance))
 		return;
-	if (upkeep->thorough ||
-		(upkeep->ledger.shrink_after == 0 && is_blown_up(upkeep->stream)))
-		upkeep->ledger.shrink_after = next_xid();
-	ledger = upkeep->ledger;
-	upkeep_commit(upkeep);
-	if (ledger.shrink_after == 0 ||
-		(!upkeep->thorough && ledger.retry_at > GetCurrentTimestamp()))
+	if (maintenance->thorough || (maintenance->state.shrink_after == 0 &&
+								  is_blown_up(maintenance->stream)))
+		maintenance->state.shrink_after = next_xid();
+	state = maintenance->state;
+	maintenance_commit(maintenance);
+	if (state.shrink_after == 0 ||
+		(!maintenance->thorough && state.retry_at > GetCurrentTimestamp()))
 		return;
 
-	await_horizon(upkeep);
-	stream = begin_vacuum(upkeep);
-	due = stream != NULL && shrink_is_due(stream, &ledger);
-	done = due && shrink(stream, upkeep->thorough);
+	await_horizon(maintenance);
+	stream = begin_vacuum(maintenance);
+	due = stream != NULL && shrink_is_due(stream, &state);
+	done = due && shrink(stream, maintenance->thorough);
 	CommitTransactionCommand();
 
-	if (!due || !upkeep_begin(upkeep))
+	if (!due || !maintenance_begin(maintenance))
 		return;
-	storage_renew_empty(upkeep->stream->id);
+	storage_renew_empty(maintenance->stream->id);
 	if (done)
-		upkeep->ledger.shrink_after = 0;
+		maintenance->state.shrink_after = 0;
 	else
-		upkeep->ledger.retry_at = GetCurrentTimestamp() + RETRY_DELAY;
-	upkeep_commit(upkeep);
+		maintenance->state.retry_at = GetCurrentTimestamp() + RETRY_DELAY;
+	maintenance_commit(maintenance);
 }

@@ -1,6 +1,6 @@
 /*
  * batch.c
- *	  Taking samples in: from keys to series, and on to staging or a layer.
+ *	  Taking samples in: from keys to series, and on to staging or a run.
  */
 #include "postgres.h"
 
@@ -30,11 +30,13 @@ typedef struct Known
 {
 	int64 id;
 
-	/* The dictionary has the series, as long as the ledger says this. */
+	/* The dictionary has the series, as long as the maintenance state says
+	 * this. */
 	int64 generation;
 
-	/* Its number in the pile, as long as the batch has had this many piles. */
-	int64 piles;
+	/* Its number in the sample buffer, as long as the batch has had this many
+	 * sample buffers. */
+	int64 buffers;
 	uint32 number;
 
 	Slice key;
@@ -73,16 +75,16 @@ struct Batch
 	Stream stream; /* its numbers only */
 	int64 segment;
 	bool new_segment;
-	Pile *pile; /* each series' tag is its Known */
-	int64 piles;
+	SampleBuffer *buffer; /* each series' tag is its Known */
+	int64 buffers;
 	MemoryContext scratch;
 
 	MemoryContext known_memory;
 	known_hash *known;
 	size_t known_bytes;
-	int64 generation; /* the ledger's, when we last looked */
+	int64 generation; /* the maintenance state's, when we last looked */
 
-	/* The series in the pile that the dictionary lacks. */
+	/* The series in the sample buffer that the dictionary lacks. */
 	HTAB *unwritten_ids; /* NULL if none */
 	int64 unwritten;
 
@@ -111,8 +113,8 @@ batch_create(const Stream *stream)
 				 .kind = stream->kind,
 				 .settings.series_limit = stream->settings.series_limit};
 	batch->segment = BATCH_BACKFILL;
-	batch->pile = pile_create();
-	batch->piles = 1;
+	batch->buffer = sample_buffer_create();
+	batch->buffers = 1;
 	batch->scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate batch", ALLOCSET_DEFAULT_SIZES);
 	batch->known_memory = AllocSetContextCreate(
@@ -126,7 +128,7 @@ batch_create(const Stream *stream)
 void
 batch_begin(Batch *batch, int64 segment)
 {
-	Assert(pile_size(batch->pile) == 0);
+	Assert(sample_buffer_size(batch->buffer) == 0);
 	batch->new_segment |= segment != batch->segment;
 	batch->segment = segment;
 }
@@ -136,7 +138,7 @@ batch_begin(Batch *batch, int64 segment)
  * snapshot must find them under that too, or it could not read its own samples.
  */
 static void
-enter_series(Batch *batch, const PileSeries *series, int count)
+enter_series(Batch *batch, const BufferedSeries *series, int count)
 {
 	TableScan *latest = NULL;
 	TableScan *own = NULL;
@@ -170,15 +172,15 @@ write_out(Batch *batch)
 {
 	const Stream *stream = &batch->stream;
 	MemoryContext caller = MemoryContextSwitchTo(batch->scratch);
-	PileSeries *series;
+	BufferedSeries *series;
 	int64 generation;
 	int count;
 
-	series = pile_sort(batch->pile, &count);
+	series = sample_buffer_sort(batch->buffer, &count);
 
 	/* From here to the commit, no series can be forgotten. */
 	sample_lock(stream->relid, LOCK_SERIES, ShareLock, true);
-	generation = ledger_read(stream, NULL).generation;
+	generation = maintenance_state_read(stream, NULL).generation;
 	if (batch->counted >= 0)
 		batch->counted = generation == batch->generation
 							 ? batch->counted + batch->unwritten
@@ -188,7 +190,7 @@ write_out(Batch *batch)
 	PushActiveSnapshot(GetLatestSnapshot());
 	enter_series(batch, series, count);
 	if (batch->segment == BATCH_BACKFILL)
-		layer_write(stream, series, count);
+		run_write(stream, series, count);
 	else
 		staging_write(stream, batch->segment, batch->new_segment, series,
 					  count);
@@ -217,7 +219,7 @@ has_room(Batch *batch, TableScan *dictionary)
 
 		if (dictionary_bound(dictionary->table) + batch->unwritten < limit)
 			return true;
-		generation = ledger_read(&batch->stream, NULL).generation;
+		generation = maintenance_state_read(&batch->stream, NULL).generation;
 		if (batch->counted < 0 || generation != batch->generation ||
 			pages <= ALWAYS_COUNT_PAGES ||
 			pages > batch->counted_pages + batch->counted_pages / 64)
@@ -231,7 +233,7 @@ has_room(Batch *batch, TableScan *dictionary)
 	return batch->counted + batch->unwritten < limit;
 }
 
-/* Return false if the pile has a new series with that id already. */
+/* Return false if the sample buffer has a new series with that id already. */
 static bool
 note_unwritten(Batch *batch, int64 id)
 {
@@ -263,7 +265,8 @@ look_up(Batch *batch, Known *known)
 	TableScan *dictionary;
 
 	if (batch->generation == NO_GENERATION)
-		batch->generation = ledger_read(&batch->stream, NULL).generation;
+		batch->generation =
+			maintenance_state_read(&batch->stream, NULL).generation;
 	known->id = series_key_id(known->key);
 	known->generation = NO_GENERATION;
 
@@ -324,13 +327,14 @@ batch_add(Batch *batch, Slice key, CrSample sample)
 
 	if (known == NULL && (problem = learn(batch, key, &known)) != NULL)
 		return problem;
-	if (known->piles != batch->piles)
+	if (known->buffers != batch->buffers)
 	{
-		known->piles = batch->piles;
-		known->number = pile_new_series(batch->pile, known->id, known);
+		known->buffers = batch->buffers;
+		known->number =
+			sample_buffer_new_series(batch->buffer, known->id, known);
 	}
-	pile_add(batch->pile, known->number, &sample, 1);
-	if (pile_size(batch->pile) >= PILE_FULL)
+	sample_buffer_add(batch->buffer, known->number, &sample, 1);
+	if (sample_buffer_size(batch->buffer) >= SAMPLE_BUFFER_FULL)
 		batch_end(batch);
 	return NULL;
 }
@@ -338,10 +342,10 @@ batch_add(Batch *batch, Slice key, CrSample sample)
 void
 batch_end(Batch *batch)
 {
-	if (pile_size(batch->pile) > 0)
+	if (sample_buffer_size(batch->buffer) > 0)
 		write_out(batch);
-	pile_clear(batch->pile);
-	batch->piles++;
+	sample_buffer_clear(batch->buffer);
+	batch->buffers++;
 	hash_destroy(batch->unwritten_ids);
 	batch->unwritten_ids = NULL;
 	batch->unwritten = 0;

@@ -2,16 +2,16 @@
  * delete.c
  *	  Deleting samples, wherever they are.
  *
- * An eraser holds LOCK_CHUNKS to the end of its transaction, so only seals move
- * samples beside it.  It follows them: first staging, then with a new snapshot
- * the layers, where a seal that got to a row first has put its samples.
+ * A deletion holds LOCK_CHUNKS to the end of its transaction, so only seals
+ * move samples beside it.  It follows them: first staging, then with a new
+ * snapshot the runs, where a seal that got to a row first has put its samples.
  *
  * A transaction that keeps its snapshot cannot follow, as it would go on seeing
  * the old rows.  It fails as an UPDATE would.
  *
  * A statement may also insert, by itself or through triggers and functions, and
- * a corrected sample can equal a doomed one.  Those are in layers of their own
- * until the commit, and the eraser leaves such layers alone.
+ * a corrected sample can equal a doomed one.  Those are in runs of their own
+ * until the commit, and the deletion leaves such runs alone.
  */
 #include "postgres.h"
 
@@ -26,41 +26,41 @@
 #include "store/samples/sample_locks.h"
 #include "store/samples/staging.h"
 
-struct Eraser
+struct SampleDelete
 {
 	const Stream *stream;
 	CommandId command; /* of the statement that deletes */
-	Pile *pile;
+	SampleBuffer *buffer;
 	MemoryContext memory;  /* of one pass */
 	MemoryContext scratch; /* of one row */
 
 	/* During a pass. */
-	PileSeries *doomed;
-	PackQuery query;
+	BufferedSeries *doomed;
+	PageQuery query;
 	bool staging;
-	int64 *later_layers;
+	int64 *later_runs;
 	int later_count;
 };
 
-Eraser *
-eraser_begin(const Stream *stream)
+SampleDelete *
+sample_delete_begin(const Stream *stream)
 {
-	Eraser *eraser = palloc0(sizeof(Eraser));
+	SampleDelete *deletion = palloc0(sizeof(SampleDelete));
 
-	eraser->stream = stream;
-	eraser->command = GetActiveSnapshot()->curcid;
-	eraser->pile = pile_create();
-	eraser->memory = AllocSetContextCreate(
-		CurrentMemoryContext, "counter_rate eraser", ALLOCSET_DEFAULT_SIZES);
-	eraser->scratch =
+	deletion->stream = stream;
+	deletion->command = GetActiveSnapshot()->curcid;
+	deletion->buffer = sample_buffer_create();
+	deletion->memory = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate delete", ALLOCSET_DEFAULT_SIZES);
+	deletion->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "counter_rate erased row",
 							  ALLOCSET_DEFAULT_SIZES);
-	return eraser;
+	return deletion;
 }
 
 /* Remove the doomed from some samples; return how many are left. */
 static size_t
-subtract(CrSample *samples, size_t count, const PileSeries *doomed)
+subtract(CrSample *samples, size_t count, const BufferedSeries *doomed)
 {
 	size_t at =
 		cr_samples_earlier(doomed->samples, doomed->count, samples->time);
@@ -79,7 +79,7 @@ subtract(CrSample *samples, size_t count, const PileSeries *doomed)
 }
 
 static bool
-has_any_within(const PileSeries *doomed, CrTime since, CrTime until)
+has_any_within(const BufferedSeries *doomed, CrTime since, CrTime until)
 {
 	size_t at = cr_samples_earlier(doomed->samples, doomed->count, since);
 
@@ -99,33 +99,33 @@ row_has_moved(void)
 }
 
 /*
- * For each piece of a pack that loses samples, what it has left; for the
- * others, NULL data.  Return NULL if there are none of the former.
+ * For each fragment of a sample page that loses samples, what it has left; for
+ * the others, NULL data.  Return NULL if there are none of the former.
  */
 static CrBuffer *
-find_survivors(Eraser *eraser, const Pack *pack)
+find_survivors(SampleDelete *deletion, const SamplePage *page)
 {
 	CrBuffer *survivors = NULL;
 	int wanted;
 
-	for (int i = 0; (wanted = pack_query_match(&eraser->query, pack, &i)) >= 0;
-		 i++)
+	for (int i = 0;
+		 (wanted = page_query_match(&deletion->query, page, &i)) >= 0; i++)
 	{
-		const PileSeries *doomed = &eraser->doomed[wanted];
-		Piece piece = pack_piece(pack, i);
+		const BufferedSeries *doomed = &deletion->doomed[wanted];
+		Fragment fragment = page_fragment(page, i);
 		CrBuffer samples = {0};
 		size_t count;
 		size_t kept;
 
-		if (!has_any_within(doomed, pack->first_time, pack->last_time))
+		if (!has_any_within(doomed, page->first_time, page->last_time))
 			continue;
-		piece_decode(&piece, eraser->stream->kind, &samples);
+		fragment_decode(&fragment, deletion->stream->kind, &samples);
 		count = samples.size / sizeof(CrSample);
 		kept = subtract((CrSample *) samples.data, count, doomed);
 		if (kept == count)
 			continue;
 		if (survivors == NULL)
-			survivors = palloc0(pack->count * sizeof(CrBuffer));
+			survivors = palloc0(page->count * sizeof(CrBuffer));
 		samples.size = kept * sizeof(CrSample);
 		survivors[i] = samples;
 	}
@@ -133,73 +133,74 @@ find_survivors(Eraser *eraser, const Pack *pack)
 }
 
 static void
-rewrite_pack(Eraser *eraser, Table *table, const Pack *pack,
+rewrite_page(SampleDelete *deletion, Table *table, const SamplePage *page,
 			 const CrBuffer *survivors)
 {
-	PackWriter *writer = pack_writer_begin(
-		table, pack->group, eraser->stream->kind, eraser->staging);
+	PageWriter *writer = page_writer_begin(
+		table, page->group, deletion->stream->kind, deletion->staging);
 
-	for (int i = 0; i < pack->count; i++)
+	for (int i = 0; i < page->count; i++)
 	{
-		Piece piece = pack_piece(pack, i);
+		Fragment fragment = page_fragment(page, i);
 
 		if (survivors[i].data == NULL)
-			pack_writer_copy(writer, &piece);
+			page_writer_copy(writer, &fragment);
 		else
-			pack_writer_add(writer, piece.series,
+			page_writer_add(writer, fragment.series,
 							(CrSample *) survivors[i].data,
 							survivors[i].size / sizeof(CrSample));
 	}
-	pack_writer_end(writer);
+	page_writer_end(writer);
 }
 
 static bool
-is_inserted_later(const Eraser *eraser, const Pack *pack)
+is_inserted_later(const SampleDelete *deletion, const SamplePage *page)
 {
-	for (int i = 0; !eraser->staging && i < eraser->later_count; i++)
-		if (eraser->later_layers[i] == pack->group)
+	for (int i = 0; !deletion->staging && i < deletion->later_count; i++)
+		if (deletion->later_runs[i] == page->group)
 			return true;
 	return false;
 }
 
 static void
-erase_from_pack(void *arg, TableScan *scan, Pack *pack)
+delete_from_page(void *arg, TableScan *scan, SamplePage *page)
 {
-	Eraser *eraser = arg;
-	MemoryContext caller = MemoryContextSwitchTo(eraser->scratch);
-	CrBuffer *survivors =
-		is_inserted_later(eraser, pack) ? NULL : find_survivors(eraser, pack);
+	SampleDelete *deletion = arg;
+	MemoryContext caller = MemoryContextSwitchTo(deletion->scratch);
+	CrBuffer *survivors = is_inserted_later(deletion, page)
+							  ? NULL
+							  : find_survivors(deletion, page);
 
 	if (survivors != NULL)
 	{
 		if (storage_try_delete(scan->table, &scan->tid, true))
-			rewrite_pack(eraser, scan->table, pack, survivors);
+			rewrite_page(deletion, scan->table, page, survivors);
 		else
 			row_has_moved();
 	}
 	MemoryContextSwitchTo(caller);
-	MemoryContextReset(eraser->scratch);
+	MemoryContextReset(deletion->scratch);
 }
 
 static void
-erase_from_packs(Eraser *eraser, bool staging)
+delete_from_pages(SampleDelete *deletion, bool staging)
 {
-	const Stream *stream = eraser->stream;
-	Table *table = storage_open(staging ? &staging_table : &packs_table,
+	const Stream *stream = deletion->stream;
+	Table *table = storage_open(staging ? &staging_table : &pages_table,
 								stream->id, RowExclusiveLock);
 
-	eraser->staging = staging;
+	deletion->staging = staging;
 	PushActiveSnapshot(GetTransactionSnapshot());
 	if (staging)
-		pack_query_run(&eraser->query, table, GetActiveSnapshot());
+		page_query_run(&deletion->query, table, GetActiveSnapshot());
 	else
-		layers_query(stream, table, GetActiveSnapshot(), &eraser->query);
+		runs_query(stream, table, GetActiveSnapshot(), &deletion->query);
 	PopActiveSnapshot();
 	storage_close(table);
 }
 
 static void
-erase_from_chunk(Chunks *chunks, Chunk *chunk, const PileSeries *doomed)
+delete_from_chunk(Chunks *chunks, Chunk *chunk, const BufferedSeries *doomed)
 {
 	size_t count;
 	CrSample *samples = chunk_decode(chunk, chunks->kind, CR_TIME_MIN, &count);
@@ -216,17 +217,17 @@ erase_from_chunk(Chunks *chunks, Chunk *chunk, const PileSeries *doomed)
 }
 
 static void
-erase_from_chunks(Eraser *eraser)
+delete_from_chunks(SampleDelete *deletion)
 {
-	const Stream *stream = eraser->stream;
+	const Stream *stream = deletion->stream;
 	Chunks *chunks =
 		chunks_open(stream, RowExclusiveLock, GetTransactionSnapshot());
-	MemoryContext caller = MemoryContextSwitchTo(eraser->scratch);
+	MemoryContext caller = MemoryContextSwitchTo(deletion->scratch);
 	int64 added;
 
-	for (int i = 0; i < eraser->query.id_count; i++)
+	for (int i = 0; i < deletion->query.id_count; i++)
 	{
-		const PileSeries *doomed = &eraser->doomed[i];
+		const BufferedSeries *doomed = &deletion->doomed[i];
 		List *found =
 			chunks_find(chunks, doomed->id, doomed->samples[0].time,
 						doomed->samples[doomed->count - 1].time, false);
@@ -237,9 +238,9 @@ erase_from_chunks(Eraser *eraser)
 			Chunk *chunk = lfirst(cell);
 
 			if (has_any_within(doomed, chunk->first_time, chunk->last_time))
-				erase_from_chunk(chunks, chunk, doomed);
+				delete_from_chunk(chunks, chunk, doomed);
 		}
-		MemoryContextReset(eraser->scratch);
+		MemoryContextReset(deletion->scratch);
 	}
 	MemoryContextSwitchTo(caller);
 	added = chunks->samples_added;
@@ -247,28 +248,28 @@ erase_from_chunks(Eraser *eraser)
 
 	if (added != 0)
 	{
-		Ledger ledger = ledger_read(stream, NULL);
+		MaintenanceState state = maintenance_state_read(stream, NULL);
 
-		ledger.samples += added;
-		ledger_write(stream, &ledger);
+		state.samples += added;
+		maintenance_state_write(stream, &state);
 	}
 }
 
 static void
-erase_pile(Eraser *eraser)
+delete_buffer(SampleDelete *deletion)
 {
-	MemoryContext caller = MemoryContextSwitchTo(eraser->memory);
-	PackQuery *query = &eraser->query;
+	MemoryContext caller = MemoryContextSwitchTo(deletion->memory);
+	PageQuery *query = &deletion->query;
 	int64 *ids;
 	int count;
 
-	eraser->doomed = pile_sort(eraser->pile, &count);
+	deletion->doomed = sample_buffer_sort(deletion->buffer, &count);
 	ids = palloc(count * sizeof(int64));
-	*query = (PackQuery){ids,		  count,		   CR_TIME_MAX,
-						 CR_TIME_MIN, erase_from_pack, eraser};
+	*query = (PageQuery){
+		ids, count, CR_TIME_MAX, CR_TIME_MIN, delete_from_page, deletion};
 	for (int i = 0; i < count; i++)
 	{
-		const PileSeries *doomed = &eraser->doomed[i];
+		const BufferedSeries *doomed = &deletion->doomed[i];
 
 		ids[i] = doomed->id;
 		query->since = Min(query->since, doomed->samples[0].time);
@@ -276,37 +277,38 @@ erase_pile(Eraser *eraser)
 			Max(query->until, doomed->samples[doomed->count - 1].time);
 	}
 
-	sample_lock(eraser->stream->relid, LOCK_CHUNKS, ExclusiveLock, true);
+	sample_lock(deletion->stream->relid, LOCK_CHUNKS, ExclusiveLock, true);
 	CommandCounterIncrement();
-	eraser->later_layers = layers_written_since(eraser->stream, eraser->command,
-												&eraser->later_count);
-	erase_from_packs(eraser, true);
-	erase_from_packs(eraser, false);
-	erase_from_chunks(eraser);
-	chores_add(eraser->stream, CHORE_SERIES, ids, count);
+	deletion->later_runs = runs_written_since(
+		deletion->stream, deletion->command, &deletion->later_count);
+	delete_from_pages(deletion, true);
+	delete_from_pages(deletion, false);
+	delete_from_chunks(deletion);
+	maintenance_queue_add(deletion->stream, TASK_SERIES, ids, count);
 
-	pile_clear(eraser->pile);
+	sample_buffer_clear(deletion->buffer);
 	MemoryContextSwitchTo(caller);
-	MemoryContextReset(eraser->memory);
+	MemoryContextReset(deletion->memory);
 }
 
 void
-eraser_add(Eraser *eraser, int64 series_id, const CrSample *samples,
-		   size_t count)
+sample_delete_add(SampleDelete *deletion, int64 series_id,
+				  const CrSample *samples, size_t count)
 {
-	pile_add(eraser->pile, pile_series(eraser->pile, series_id), samples,
-			 count);
-	if (pile_size(eraser->pile) >= PILE_FULL)
-		erase_pile(eraser);
+	sample_buffer_add(deletion->buffer,
+					  sample_buffer_series(deletion->buffer, series_id),
+					  samples, count);
+	if (sample_buffer_size(deletion->buffer) >= SAMPLE_BUFFER_FULL)
+		delete_buffer(deletion);
 }
 
 void
-eraser_end(Eraser *eraser)
+sample_delete_end(SampleDelete *deletion)
 {
-	if (pile_size(eraser->pile) > 0)
-		erase_pile(eraser);
-	pile_free(eraser->pile);
-	MemoryContextDelete(eraser->memory);
-	MemoryContextDelete(eraser->scratch);
-	pfree(eraser);
+	if (sample_buffer_size(deletion->buffer) > 0)
+		delete_buffer(deletion);
+	sample_buffer_free(deletion->buffer);
+	MemoryContextDelete(deletion->memory);
+	MemoryContextDelete(deletion->scratch);
+	pfree(deletion);
 }

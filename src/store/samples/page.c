@@ -1,6 +1,6 @@
 /*
  * page.c
- *	  Reading packs, and finding those that a query needs.
+ *	  Reading sample pages, and finding those that a query needs.
  */
 #include "postgres.h"
 
@@ -15,19 +15,20 @@
 /* The bits of a double's infinity: every value of a sample is below them. */
 #define FLOAT_LIMIT UINT64CONST(0x7ff0000000000000)
 
-Pack
-pack_from_row(const TableScan *scan)
+SamplePage
+page_from_row(const TableScan *scan)
 {
 	const Datum *row = scan->values;
 
-	cr_require(!scan->nulls[PACK_DATA], "a pack has no data");
-	return (Pack){.group = DatumGetInt64(row[PACK_GROUP]),
-				  .first_series = DatumGetInt64(row[PACK_FIRST_SERIES]),
-				  .last_series = DatumGetInt64(row[PACK_LAST_SERIES]),
-				  .first_time = DatumGetTimestampTz(row[PACK_FIRST_TIME]),
-				  .last_time = DatumGetTimestampTz(row[PACK_LAST_TIME]),
-				  .bare = DatumGetBool(row[PACK_BARE]),
-				  .data = (struct varlena *) DatumGetPointer(row[PACK_DATA])};
+	cr_require(!scan->nulls[SAMPLE_PAGE_DATA], "a sample page has no data");
+	return (SamplePage){
+		.group = DatumGetInt64(row[SAMPLE_PAGE_GROUP]),
+		.first_series = DatumGetInt64(row[SAMPLE_PAGE_FIRST_SERIES]),
+		.last_series = DatumGetInt64(row[SAMPLE_PAGE_LAST_SERIES]),
+		.first_time = DatumGetTimestampTz(row[SAMPLE_PAGE_FIRST_TIME]),
+		.last_time = DatumGetTimestampTz(row[SAMPLE_PAGE_LAST_TIME]),
+		.bare = DatumGetBool(row[SAMPLE_PAGE_BARE]),
+		.data = (struct varlena *) DatumGetPointer(row[SAMPLE_PAGE_DATA])};
 }
 
 static size_t
@@ -37,45 +38,45 @@ load_short(const uint8 *from)
 }
 
 void
-pack_open(Pack *pack)
+page_open(SamplePage *page)
 {
 	CrReader reader;
 
-	pack->count = 1;
-	if (pack->bare)
+	page->count = 1;
+	if (page->bare)
 		return;
-	pack->data = pg_detoast_datum_packed(pack->data);
-	reader = cr_reader((uint8 *) VARDATA_ANY(pack->data),
-					   VARSIZE_ANY_EXHDR(pack->data));
-	cr_require(cr_read_byte(&reader) == PACK_VERSION,
-			   "a pack has an unknown version");
-	pack->count = load_short(cr_read_bytes(&reader, 2));
-	cr_require(pack->count > 0, "a pack is empty");
-	pack->ids = cr_read_bytes(&reader, 8 * (size_t) pack->count);
-	pack->ends = cr_read_bytes(&reader, 2 * (size_t) pack->count);
-	pack->pieces = reader;
+	page->data = pg_detoast_datum_packed(page->data);
+	reader = cr_reader((uint8 *) VARDATA_ANY(page->data),
+					   VARSIZE_ANY_EXHDR(page->data));
+	cr_require(cr_read_byte(&reader) == SAMPLE_PAGE_VERSION,
+			   "a sample page has an unknown version");
+	page->count = load_short(cr_read_bytes(&reader, 2));
+	cr_require(page->count > 0, "a sample page is empty");
+	page->ids = cr_read_bytes(&reader, 8 * (size_t) page->count);
+	page->ends = cr_read_bytes(&reader, 2 * (size_t) page->count);
+	page->fragments = reader;
 }
 
 void
-pack_keep(Pack *pack)
+page_keep(SamplePage *page)
 {
-	size_t size = VARSIZE_ANY(pack->data);
+	size_t size = VARSIZE_ANY(page->data);
 
-	pack->data = memcpy(palloc(size), pack->data, size);
-	pack_open(pack);
+	page->data = memcpy(palloc(size), page->data, size);
+	page_open(page);
 }
 
-/* The first piece from "low" on whose series is not below "id". */
+/* The first fragment from "low" on whose series is not below "id". */
 static int
-pack_search(const Pack *pack, int low, int64 id)
+page_search(const SamplePage *page, int low, int64 id)
 {
-	int high = pack->count;
+	int high = page->count;
 
 	while (low < high)
 	{
 		int middle = (low + high) / 2;
 
-		if (pack_series(pack, middle) < id)
+		if (page_series(page, middle) < id)
 			low = middle + 1;
 		else
 			high = middle;
@@ -83,44 +84,46 @@ pack_search(const Pack *pack, int low, int64 id)
 	return low;
 }
 
-Piece
-pack_piece(const Pack *pack, int index)
+Fragment
+page_fragment(const SamplePage *page, int index)
 {
-	Piece piece = {pack_series(pack, index), pack->first_time, pack->last_time};
+	Fragment fragment = {page_series(page, index), page->first_time,
+						 page->last_time};
 	size_t start;
 	size_t end;
 
-	if (pack->bare)
+	if (page->bare)
 	{
-		piece.form = PIECE_BARE;
-		piece.data = (uint8 *) pack->data;
-		piece.size = VARSIZE_ANY(pack->data);
-		return piece;
+		fragment.form = FRAGMENT_BARE;
+		fragment.data = (uint8 *) page->data;
+		fragment.size = VARSIZE_ANY(page->data);
+		return fragment;
 	}
-	start = index == 0 ? 0 : load_short(pack->ends + 2 * (size_t) (index - 1));
-	end = load_short(pack->ends + 2 * (size_t) index);
-	cr_require(start + 1 < end && end <= cr_reader_left(&pack->pieces),
-			   "a piece lies outside its pack");
-	cr_require(pack->pieces.at[start] <= PIECE_ENCODED,
-			   "a piece has an unknown form");
-	piece.form = pack->pieces.at[start];
-	piece.data = pack->pieces.at + start + 1;
-	piece.size = end - start - 1;
-	return piece;
+	start = index == 0 ? 0 : load_short(page->ends + 2 * (size_t) (index - 1));
+	end = load_short(page->ends + 2 * (size_t) index);
+	cr_require(start + 1 < end && end <= cr_reader_left(&page->fragments),
+			   "a fragment lies outside its page");
+	cr_require(page->fragments.at[start] <= FRAGMENT_ENCODED,
+			   "a fragment has an unknown form");
+	fragment.form = page->fragments.at[start];
+	fragment.data = page->fragments.at + start + 1;
+	fragment.size = end - start - 1;
+	return fragment;
 }
 
 void
-piece_keep(Piece *piece)
+fragment_keep(Fragment *fragment)
 {
-	piece->data = memcpy(palloc(piece->size), piece->data, piece->size);
+	fragment->data =
+		memcpy(palloc(fragment->size), fragment->data, fragment->size);
 }
 
 static void
-decode_loose(const Piece *piece, CrKind kind, CrBuffer *samples)
+decode_loose(const Fragment *fragment, CrKind kind, CrBuffer *samples)
 {
-	CrReader reader = cr_reader(piece->data, piece->size);
+	CrReader reader = cr_reader(fragment->data, fragment->size);
 	CrSample *first = (CrSample *) cr_buffer_room(
-		samples, piece->size / 2 * sizeof(CrSample));
+		samples, fragment->size / 2 * sizeof(CrSample));
 	CrSample *next = first;
 	CrSample sample = {0};
 	uint64 step = 0;
@@ -144,33 +147,34 @@ decode_loose(const Piece *piece, CrKind kind, CrBuffer *samples)
 }
 
 static void
-feed_encoded(const Piece *piece, CrCursor *cursor)
+feed_encoded(const Fragment *fragment, CrCursor *cursor)
 {
-	if (piece->form == PIECE_BARE)
+	if (fragment->form == FRAGMENT_BARE)
 	{
-		CrSeriesRef ref = series_datum_ref(PointerGetDatum(piece->data),
-										   piece->first_time, piece->last_time);
+		CrSeriesRef ref =
+			series_datum_ref(PointerGetDatum(fragment->data),
+							 fragment->first_time, fragment->last_time);
 
 		cr_cursor_add_ref(cursor, &ref);
 	}
 	else
-		cr_cursor_add_bytes(cursor, piece->data, piece->size);
+		cr_cursor_add_bytes(cursor, fragment->data, fragment->size);
 }
 
 void
-piece_decode(const Piece *piece, CrKind kind, CrBuffer *samples)
+fragment_decode(const Fragment *fragment, CrKind kind, CrBuffer *samples)
 {
 	const CrBlock *block;
 	CrCursor *cursor;
 
-	if (piece->form == PIECE_LOOSE)
+	if (fragment->form == FRAGMENT_LOOSE)
 	{
-		decode_loose(piece, kind, samples);
+		decode_loose(fragment, kind, samples);
 		return;
 	}
 	cursor = cr_cursor_create(kind);
 	cr_cursor_reset(cursor, CR_TIME_MIN, CR_TIME_MAX, false);
-	feed_encoded(piece, cursor);
+	feed_encoded(fragment, cursor);
 	while ((block = cr_cursor_next(cursor)) != NULL)
 		cr_write_bytes(samples, cr_cursor_samples(cursor),
 					   block->count * sizeof(CrSample));
@@ -178,16 +182,17 @@ piece_decode(const Piece *piece, CrKind kind, CrBuffer *samples)
 }
 
 void
-pieces_feed(const Piece *pieces, int count, CrKind kind, CrCursor *cursor)
+fragments_feed(const Fragment *fragments, int count, CrKind kind,
+			   CrCursor *cursor)
 {
 	CrBuffer loose = {0};
 
 	for (int i = 0; i < count; i++)
 	{
-		if (pieces[i].form == PIECE_LOOSE)
-			decode_loose(&pieces[i], kind, &loose);
+		if (fragments[i].form == FRAGMENT_LOOSE)
+			decode_loose(&fragments[i], kind, &loose);
 		else
-			feed_encoded(&pieces[i], cursor);
+			feed_encoded(&fragments[i], cursor);
 	}
 	if (loose.size > 0)
 	{
@@ -200,7 +205,7 @@ pieces_feed(const Piece *pieces, int count, CrKind kind, CrCursor *cursor)
 }
 
 int
-pack_query_search(const PackQuery *query, int64 id)
+page_query_search(const PageQuery *query, int64 id)
 {
 	int low = 0;
 	int high = query->id_count;
@@ -218,43 +223,43 @@ pack_query_search(const PackQuery *query, int64 id)
 }
 
 int
-pack_query_match(const PackQuery *query, const Pack *pack, int *index)
+page_query_match(const PageQuery *query, const SamplePage *page, int *index)
 {
-	while (*index < pack->count)
+	while (*index < page->count)
 	{
-		int64 id = pack_series(pack, *index);
-		int wanted = pack_query_search(query, id);
+		int64 id = page_series(page, *index);
+		int wanted = page_query_search(query, id);
 
 		if (wanted == query->id_count)
 			break;
 		if (query->ids[wanted] == id)
 			return wanted;
-		*index = pack_search(pack, *index + 1, query->ids[wanted]);
+		*index = page_search(page, *index + 1, query->ids[wanted]);
 	}
 	return -1;
 }
 
 void
-pack_query_offer(const PackQuery *query, TableScan *scan)
+page_query_offer(const PageQuery *query, TableScan *scan)
 {
-	Pack pack = pack_from_row(scan);
+	SamplePage page = page_from_row(scan);
 	int wanted;
 
-	if (pack.last_time < query->since || pack.first_time > query->until)
+	if (page.last_time < query->since || page.first_time > query->until)
 		return;
-	wanted = pack_query_search(query, pack.first_series);
-	if (wanted == query->id_count || query->ids[wanted] > pack.last_series)
+	wanted = page_query_search(query, page.first_series);
+	if (wanted == query->id_count || query->ids[wanted] > page.last_series)
 		return;
-	pack_open(&pack);
-	query->visit(query->arg, scan, &pack);
+	page_open(&page);
+	query->visit(query->arg, scan, &page);
 }
 
 void
-pack_query_run(const PackQuery *query, Table *table, Snapshot snapshot)
+page_query_run(const PageQuery *query, Table *table, Snapshot snapshot)
 {
 	TableScan *scan = storage_scan(table, NULL, snapshot, NULL, 0);
 
 	while (storage_next(scan))
-		pack_query_offer(query, scan);
+		page_query_offer(query, scan);
 	storage_end_scan(scan);
 }

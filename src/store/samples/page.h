@@ -3,8 +3,8 @@
  *	  Rows that hold a few samples each of many series.
  *
  * A row and its index entry cost some 100 bytes, which a short stretch of one
- * series cannot bear.  So staging and the layers keep such "pieces" together,
- * sorted by series, in "packs" that fill a page.
+ * series cannot bear.  So staging and the runs keep such "fragments" together,
+ * sorted by series, in "sample pages" that fill a heap page.
  */
 #ifndef STORE_SAMPLES_PAGE_H
 #define STORE_SAMPLES_PAGE_H
@@ -13,31 +13,32 @@
 #include "core/codec/cursor.h"
 #include "store/table/table.h"
 
-/* The columns of both tables of packs. */
+/* The columns of both tables of sample pages. */
 enum
 {
-	PACK_GROUP, /* the segment, or the layer */
-	PACK_FIRST_SERIES,
-	PACK_LAST_SERIES,
-	PACK_FIRST_TIME, /* no sample is outside these two */
-	PACK_LAST_TIME,
-	PACK_BARE, /* the data is just one counter_series, too long for a page */
-	PACK_DATA,
-	PACK_COLUMNS
+	SAMPLE_PAGE_GROUP, /* the segment, or the run */
+	SAMPLE_PAGE_FIRST_SERIES,
+	SAMPLE_PAGE_LAST_SERIES,
+	SAMPLE_PAGE_FIRST_TIME, /* no sample is outside these two */
+	SAMPLE_PAGE_LAST_TIME,
+	SAMPLE_PAGE_BARE, /* the data is just one counter_series, too long for a
+						 heap page */
+	SAMPLE_PAGE_DATA,
+	SAMPLE_PAGE_COLUMNS
 };
 
-#define PACK_TYPES \
+#define SAMPLE_PAGE_TYPES \
 	{ \
 		INT8OID, INT8OID, INT8OID, TIMESTAMPTZOID, TIMESTAMPTZOID, BOOLOID, \
 			BYTEAOID \
 	}
-#define PACK_COLUMNS_DDL \
+#define SAMPLE_PAGE_COLUMNS_DDL \
 	"first_series bigint NOT NULL, last_series bigint NOT NULL," \
 	"first_time timestamptz NOT NULL, last_time timestamptz NOT NULL," \
 	"bare boolean NOT NULL, data bytea NOT NULL"
 
 /* A row, read.  It points into the scan's current one. */
-typedef struct Pack
+typedef struct SamplePage
 {
 	int64 group;
 	int64 first_series;
@@ -47,106 +48,109 @@ typedef struct Pack
 	bool bare;
 	struct varlena *data;
 
-	/* Set by pack_open. */
+	/* Set by page_open. */
 	int count;
 	const uint8 *ids;
 	const uint8 *ends;
-	CrReader pieces;
-} Pack;
+	CrReader fragments;
+} SamplePage;
 
 /* The numbers of the first two are stored. */
-typedef enum PieceForm
+typedef enum FragmentForm
 {
-	PIECE_LOOSE = 0,   /* differences as varints: quick, and short for a few */
-	PIECE_ENCODED = 1, /* as in core/codec/series.h */
-	PIECE_BARE		   /* a counter_series datum, perhaps a TOAST pointer */
-} PieceForm;
+	FRAGMENT_LOOSE = 0, /* differences as varints: quick, and short for a few */
+	FRAGMENT_ENCODED = 1, /* as in core/codec/series.h */
+	FRAGMENT_BARE		  /* a counter_series datum, perhaps a TOAST pointer */
+} FragmentForm;
 
 /* Samples of one series, in order and without exact repeats. */
-typedef struct Piece
+typedef struct Fragment
 {
 	int64 series;
-	CrTime first_time; /* the pack's; exact if the piece is bare */
+	CrTime first_time; /* the sample page's; exact if the fragment is bare */
 	CrTime last_time;
 	const uint8 *data;
 	uint32 size;
-	PieceForm form;
-} Piece;
+	FragmentForm form;
+} Fragment;
 
 /* Read the columns, without looking into the data. */
-extern Pack pack_from_row(const TableScan *scan);
+extern SamplePage page_from_row(const TableScan *scan);
 
 /* Check the data's directory, as the functions below need. */
-extern void pack_open(Pack *pack);
+extern void page_open(SamplePage *page);
 
-/* Move an open pack's data into the current memory context. */
-extern void pack_keep(Pack *pack);
+/* Move an open sample page's data into the current memory context. */
+extern void page_keep(SamplePage *page);
 
 static inline int64
-pack_series(const Pack *pack, int index)
+page_series(const SamplePage *page, int index)
 {
-	return pack->bare ? pack->first_series
-					  : (int64) cr_load_word(pack->ids + 8 * (size_t) index);
+	return page->bare ? page->first_series
+					  : (int64) cr_load_word(page->ids + 8 * (size_t) index);
 }
 
-extern Piece pack_piece(const Pack *pack, int index);
+extern Fragment page_fragment(const SamplePage *page, int index);
 
-/* Move a piece's bytes into the current memory context. */
-extern void piece_keep(Piece *piece);
+/* Move a fragment's bytes into the current memory context. */
+extern void fragment_keep(Fragment *fragment);
 
-/* Append a piece's samples to an array of CrSample. */
-extern void piece_decode(const Piece *piece, CrKind kind, CrBuffer *samples);
+/* Append a fragment's samples to an array of CrSample. */
+extern void fragment_decode(const Fragment *fragment, CrKind kind,
+							CrBuffer *samples);
 
 /*
- * Give all the pieces of one series to a cursor.  Their bytes must outlast its
- * use, and so must what this leaves in the current memory context.
+ * Give all the fragments of one series to a cursor.  Their bytes must outlast
+ * its use, and so must what this leaves in the current memory context.
  */
-extern void pieces_feed(const Piece *pieces, int count, CrKind kind,
-						CrCursor *cursor);
+extern void fragments_feed(const Fragment *fragments, int count, CrKind kind,
+						   CrCursor *cursor);
 
-/* Writes packs of one group.  Series must come by rising id. */
-typedef struct PackWriter PackWriter;
+/* Writes sample pages of one group.  Series must come by rising id. */
+typedef struct PageWriter PageWriter;
 
-/* Packs for staging hold only loose pieces, and never need TOAST. */
-extern PackWriter *pack_writer_begin(Table *table, int64 group, CrKind kind,
+/* Sample pages for staging hold only loose fragments, and never need TOAST. */
+extern PageWriter *page_writer_begin(Table *table, int64 group, CrKind kind,
 									 bool staging);
-extern void pack_writer_add(PackWriter *writer, int64 series,
+extern void page_writer_add(PageWriter *writer, int64 series,
 							const CrSample *samples, size_t count);
 
-/* Take over a piece of a pack that is not bare, without decoding it. */
-extern void pack_writer_copy(PackWriter *writer, const Piece *piece);
+/* Take over a fragment of a sample page that is not bare, without decoding it.
+ */
+extern void page_writer_copy(PageWriter *writer, const Fragment *fragment);
 
 /* Return the bytes written in all. */
-extern int64 pack_writer_end(PackWriter *writer);
+extern int64 page_writer_end(PageWriter *writer);
 
-/* What a reader or an eraser is after. */
-typedef struct PackQuery
+/* What a reader or a deletion is after. */
+typedef struct PageQuery
 {
 	const int64 *ids; /* rising */
 	int id_count;
 	CrTime since; /* both included */
 	CrTime until;
 
-	/* Gets each open pack that may have such samples, as the scan's row. */
-	void (*visit)(void *arg, TableScan *scan, Pack *pack);
+	/* Gets each open sample page that may have such samples, as the scan's row.
+	 */
+	void (*visit)(void *arg, TableScan *scan, SamplePage *page);
 	void *arg;
-} PackQuery;
+} PageQuery;
 
 /* The index of the first wanted id that is not below "id". */
-extern int pack_query_search(const PackQuery *query, int64 id);
+extern int page_query_search(const PageQuery *query, int64 id);
 
 /*
- * Move "index" on to a pack's next piece of a wanted series, if it is not at
- * one, and return that series' place in the query; or -1 at the end.
+ * Move "index" on to a sample page's next fragment of a wanted series, if it is
+ * not at one, and return that series' place in the query; or -1 at the end.
  */
-extern int pack_query_match(const PackQuery *query, const Pack *pack,
+extern int page_query_match(const PageQuery *query, const SamplePage *page,
 							int *index);
 
 /* Visit the scan's current row, if it may be of use. */
-extern void pack_query_offer(const PackQuery *query, TableScan *scan);
+extern void page_query_offer(const PageQuery *query, TableScan *scan);
 
 /* Offer every row of a table. */
-extern void pack_query_run(const PackQuery *query, Table *table,
+extern void page_query_run(const PageQuery *query, Table *table,
 						   Snapshot snapshot);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * page_writer.c
- *	  Filling packs with pieces.
+ *	  Filling sample pages with fragments.
  */
 #include "postgres.h"
 
@@ -14,13 +14,14 @@
 /* Below this many samples, the codec's header costs more than it saves. */
 #define ENCODED_MIN_SAMPLES 16
 
-/* Bounds the work of rewriting one piece. */
-#define PIECE_MAX_SAMPLES (1 << 17)
+/* Bounds the work of rewriting one fragment. */
+#define FRAGMENT_MAX_SAMPLES (1 << 17)
 
 #define LOOSE_SAMPLE_MAX_BYTES (2 * CR_VARINT_MAX)
-#define PACK_MAX_PIECES (PACK_MAX_BYTES / PACK_ENTRY_BYTES)
+#define SAMPLE_PAGE_MAX_FRAGMENTS \
+	(SAMPLE_PAGE_MAX_BYTES / SAMPLE_PAGE_ENTRY_BYTES)
 
-struct PackWriter
+struct PageWriter
 {
 	MemoryContext memory;
 	Table *table;
@@ -28,47 +29,48 @@ struct PackWriter
 	CrSeriesWriter *encoder; /* NULL for staging */
 	int64 written;
 
-	/* The pack being filled. */
+	/* The sample page being filled. */
 	int count;
 	CrTime first_time;
 	CrTime last_time;
-	int64 ids[PACK_MAX_PIECES];
-	uint16 ends[PACK_MAX_PIECES];
-	CrBuffer pieces;
+	int64 ids[SAMPLE_PAGE_MAX_FRAGMENTS];
+	uint16 ends[SAMPLE_PAGE_MAX_FRAGMENTS];
+	CrBuffer fragments;
 	CrBuffer row;
 };
 
-PackWriter *
-pack_writer_begin(Table *table, int64 group, CrKind kind, bool staging)
+PageWriter *
+page_writer_begin(Table *table, int64 group, CrKind kind, bool staging)
 {
-	MemoryContext memory = AllocSetContextCreate(
-		CurrentMemoryContext, "counter_rate packs", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "counter_rate sample pages",
+							  ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(memory);
-	PackWriter *writer = palloc0(sizeof(PackWriter));
+	PageWriter *writer = palloc0(sizeof(PageWriter));
 
 	writer->memory = memory;
 	writer->table = table;
 	writer->group = group;
 	writer->encoder = staging ? NULL : cr_series_writer_create(kind);
-	cr_buffer_room(&writer->pieces, PACK_MAX_BYTES);
+	cr_buffer_room(&writer->fragments, SAMPLE_PAGE_MAX_BYTES);
 	MemoryContextSwitchTo(caller);
 	return writer;
 }
 
 static void
-insert_row(PackWriter *writer, const Pack *pack)
+insert_row(PageWriter *writer, const SamplePage *page)
 {
-	Datum row[PACK_COLUMNS] = {
-		[PACK_GROUP] = Int64GetDatum(writer->group),
-		[PACK_FIRST_SERIES] = Int64GetDatum(pack->first_series),
-		[PACK_LAST_SERIES] = Int64GetDatum(pack->last_series),
-		[PACK_FIRST_TIME] = TimestampTzGetDatum(pack->first_time),
-		[PACK_LAST_TIME] = TimestampTzGetDatum(pack->last_time),
-		[PACK_BARE] = BoolGetDatum(pack->bare),
-		[PACK_DATA] = PointerGetDatum(pack->data)};
+	Datum row[SAMPLE_PAGE_COLUMNS] = {
+		[SAMPLE_PAGE_GROUP] = Int64GetDatum(writer->group),
+		[SAMPLE_PAGE_FIRST_SERIES] = Int64GetDatum(page->first_series),
+		[SAMPLE_PAGE_LAST_SERIES] = Int64GetDatum(page->last_series),
+		[SAMPLE_PAGE_FIRST_TIME] = TimestampTzGetDatum(page->first_time),
+		[SAMPLE_PAGE_LAST_TIME] = TimestampTzGetDatum(page->last_time),
+		[SAMPLE_PAGE_BARE] = BoolGetDatum(page->bare),
+		[SAMPLE_PAGE_DATA] = PointerGetDatum(page->data)};
 
 	storage_insert(writer->table, row, NULL);
-	writer->written += VARSIZE_ANY(pack->data);
+	writer->written += VARSIZE_ANY(page->data);
 }
 
 static void
@@ -79,7 +81,7 @@ write_short(CrBuffer *buffer, uint16 number)
 }
 
 static void
-flush(PackWriter *writer)
+flush(PageWriter *writer)
 {
 	CrBuffer *row = &writer->row;
 
@@ -88,63 +90,67 @@ flush(PackWriter *writer)
 	row->size = 0;
 	cr_buffer_room(row, VARHDRSZ);
 	row->size = VARHDRSZ;
-	cr_write_byte(row, PACK_VERSION);
+	cr_write_byte(row, SAMPLE_PAGE_VERSION);
 	write_short(row, writer->count);
 	for (int i = 0; i < writer->count; i++)
 		cr_write_word(row, writer->ids[i]);
 	for (int i = 0; i < writer->count; i++)
 		write_short(row, writer->ends[i]);
-	cr_write_bytes(row, writer->pieces.data, writer->pieces.size);
+	cr_write_bytes(row, writer->fragments.data, writer->fragments.size);
 	SET_VARSIZE(row->data, row->size);
 
-	insert_row(writer, &(Pack){.first_series = writer->ids[0],
-							   .last_series = writer->ids[writer->count - 1],
-							   .first_time = writer->first_time,
-							   .last_time = writer->last_time,
-							   .data = (struct varlena *) row->data});
+	insert_row(writer,
+			   &(SamplePage){.first_series = writer->ids[0],
+							 .last_series = writer->ids[writer->count - 1],
+							 .first_time = writer->first_time,
+							 .last_time = writer->last_time,
+							 .data = (struct varlena *) row->data});
 	writer->count = 0;
-	writer->pieces.size = 0;
+	writer->fragments.size = 0;
 }
 
-/* The bytes that one more piece may have, beside its form and its entry. */
+/* The bytes that one more fragment may have, beside its form and its entry. */
 static int
 room_after(int count, size_t bytes)
 {
-	return PACK_MAX_BYTES - PACK_HEADER_BYTES - PACK_ENTRY_BYTES * (count + 1) -
-		   (int) bytes - 1;
+	return SAMPLE_PAGE_MAX_BYTES - SAMPLE_PAGE_HEADER_BYTES -
+		   SAMPLE_PAGE_ENTRY_BYTES * (count + 1) - (int) bytes - 1;
 }
 
-/* Start a piece of at least "size" bytes, and return how many it may have. */
+/* Start a fragment of at least "size" bytes, and return how many it may have.
+ */
 static size_t
-begin_piece(PackWriter *writer, PieceForm form, size_t size)
+begin_fragment(PageWriter *writer, FragmentForm form, size_t size)
 {
 	size_t room;
 
-	if (room_after(writer->count, writer->pieces.size) < (int) size)
+	if (room_after(writer->count, writer->fragments.size) < (int) size)
 		flush(writer);
-	room = room_after(writer->count, writer->pieces.size);
-	cr_write_byte(&writer->pieces, form);
+	room = room_after(writer->count, writer->fragments.size);
+	cr_write_byte(&writer->fragments, form);
 	return room;
 }
 
 static void
-end_piece(PackWriter *writer, int64 series, CrTime first_time, CrTime last_time)
+end_fragment(PageWriter *writer, int64 series, CrTime first_time,
+			 CrTime last_time)
 {
 	if (writer->count == 0 || first_time < writer->first_time)
 		writer->first_time = first_time;
 	if (writer->count == 0 || last_time > writer->last_time)
 		writer->last_time = last_time;
 	writer->ids[writer->count] = series;
-	writer->ends[writer->count++] = writer->pieces.size;
+	writer->ends[writer->count++] = writer->fragments.size;
 }
 
-/* Write as many of the samples as fit into one pack; return how many. */
+/* Write as many of the samples as fit into one sample page; return how many. */
 static size_t
-add_loose(PackWriter *writer, int64 series, const CrSample *samples,
+add_loose(PageWriter *writer, int64 series, const CrSample *samples,
 		  size_t count)
 {
-	CrBuffer *bytes = &writer->pieces;
-	size_t room = begin_piece(writer, PIECE_LOOSE, LOOSE_SAMPLE_MAX_BYTES);
+	CrBuffer *bytes = &writer->fragments;
+	size_t room =
+		begin_fragment(writer, FRAGMENT_LOOSE, LOOSE_SAMPLE_MAX_BYTES);
 	size_t limit = bytes->size + room - LOOSE_SAMPLE_MAX_BYTES;
 	CrSample before = {0};
 	uint64 step = 0;
@@ -161,62 +167,64 @@ add_loose(PackWriter *writer, int64 series, const CrSample *samples,
 		step = done == 0 ? 0 : difference;
 		before = sample;
 	}
-	end_piece(writer, series, samples[0].time, before.time);
+	end_fragment(writer, series, samples[0].time, before.time);
 	return done;
 }
 
 static void
-copy_piece(PackWriter *writer, const Piece *piece)
+copy_fragment(PageWriter *writer, const Fragment *fragment)
 {
-	if (piece->form == PIECE_BARE)
+	if (fragment->form == FRAGMENT_BARE)
 	{
-		/* No pack may span a series that another holds alone. */
+		/* No sample page may span a series that another holds alone. */
 		flush(writer);
-		insert_row(writer, &(Pack){.first_series = piece->series,
-								   .last_series = piece->series,
-								   .first_time = piece->first_time,
-								   .last_time = piece->last_time,
-								   .bare = true,
-								   .data = (struct varlena *) piece->data});
+		insert_row(writer,
+				   &(SamplePage){.first_series = fragment->series,
+								 .last_series = fragment->series,
+								 .first_time = fragment->first_time,
+								 .last_time = fragment->last_time,
+								 .bare = true,
+								 .data = (struct varlena *) fragment->data});
 		return;
 	}
-	cr_require((int) piece->size <= room_after(0, 0),
-			   "a piece is too long for a pack");
-	begin_piece(writer, piece->form, piece->size);
-	cr_write_bytes(&writer->pieces, piece->data, piece->size);
-	end_piece(writer, piece->series, piece->first_time, piece->last_time);
+	cr_require((int) fragment->size <= room_after(0, 0),
+			   "a fragment is too long for a sample page");
+	begin_fragment(writer, fragment->form, fragment->size);
+	cr_write_bytes(&writer->fragments, fragment->data, fragment->size);
+	end_fragment(writer, fragment->series, fragment->first_time,
+				 fragment->last_time);
 }
 
 static size_t
-add_encoded(PackWriter *writer, int64 series, const CrSample *samples,
+add_encoded(PageWriter *writer, int64 series, const CrSample *samples,
 			size_t count)
 {
 	CrBytes bytes;
-	Piece piece;
+	Fragment fragment;
 
-	count = Min(count, PIECE_MAX_SAMPLES);
+	count = Min(count, FRAGMENT_MAX_SAMPLES);
 	cr_series_writer_add(writer->encoder, samples, count);
 	bytes = cr_series_writer_finish(writer->encoder, VARHDRSZ);
-	piece = (Piece){.series = series,
-					.first_time = samples[0].time,
-					.last_time = samples[count - 1].time,
-					.data = bytes.data + VARHDRSZ,
-					.size = bytes.size - VARHDRSZ,
-					.form = PIECE_ENCODED};
+	fragment = (Fragment){.series = series,
+						  .first_time = samples[0].time,
+						  .last_time = samples[count - 1].time,
+						  .data = bytes.data + VARHDRSZ,
+						  .size = bytes.size - VARHDRSZ,
+						  .form = FRAGMENT_ENCODED};
 
-	if ((int) piece.size > room_after(0, 0))
+	if ((int) fragment.size > room_after(0, 0))
 	{
 		SET_VARSIZE(bytes.data, bytes.size);
-		piece.data = bytes.data;
-		piece.form = PIECE_BARE;
+		fragment.data = bytes.data;
+		fragment.form = FRAGMENT_BARE;
 	}
-	copy_piece(writer, &piece);
+	copy_fragment(writer, &fragment);
 	pfree(bytes.data);
 	return count;
 }
 
 void
-pack_writer_add(PackWriter *writer, int64 series, const CrSample *samples,
+page_writer_add(PageWriter *writer, int64 series, const CrSample *samples,
 				size_t count)
 {
 	MemoryContext caller = MemoryContextSwitchTo(writer->memory);
@@ -234,16 +242,16 @@ pack_writer_add(PackWriter *writer, int64 series, const CrSample *samples,
 }
 
 void
-pack_writer_copy(PackWriter *writer, const Piece *piece)
+page_writer_copy(PageWriter *writer, const Fragment *fragment)
 {
 	MemoryContext caller = MemoryContextSwitchTo(writer->memory);
 
-	copy_piece(writer, piece);
+	copy_fragment(writer, fragment);
 	MemoryContextSwitchTo(caller);
 }
 
 int64
-pack_writer_end(PackWriter *writer)
+page_writer_end(PageWriter *writer)
 {
 	int64 written;
 

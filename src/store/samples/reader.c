@@ -2,7 +2,7 @@
  * reader.c
  *	  Reading a stream's samples, staged and sealed, in one snapshot.
  *
- * Samples move from staging to a layer to a chunk, each time by a delete and an
+ * Samples move from staging to a run to a chunk, each time by a delete and an
  * insert in one transaction.  So any snapshot has each in just one place, and a
  * reader needs no lock.
  */
@@ -27,18 +27,18 @@
 typedef enum Tier
 {
 	TIER_STAGING,
-	TIER_LAYERS,
+	TIER_RUNS,
 	TIERS
 } Tier;
 
-/* Where one piece is.  Its bytes are fetched when its series is opened. */
-typedef struct Place
+/* Where one fragment is.  Its bytes are fetched when its series is opened. */
+typedef struct FragmentLocation
 {
 	int64 next; /* of the same series, or -1 */
 	ItemPointerData row;
 	uint16 index : 15;
 	uint16 tier : 1;
-} Place;
+} FragmentLocation;
 
 typedef struct OpenSeries
 {
@@ -55,11 +55,11 @@ struct Reader
 	bool neighbours;
 
 	Chunks *chunks;
-	TableScan *packs[TIERS];
-	PackQuery query;
+	TableScan *pages[TIERS];
+	PageQuery query;
 	Tier searching;
-	CrBuffer places;   /* of Place, in the order found */
-	int64 *last_place; /* for each series in the query, or -1 */
+	CrBuffer locations;	  /* of FragmentLocation, in the order found */
+	int64 *last_location; /* for each series in the query, or -1 */
 
 	List *open;			 /* of OpenSeries */
 	List *spare;		 /* of OpenSeries, to be used again */
@@ -67,40 +67,41 @@ struct Reader
 };
 
 static void
-note_pieces(void *arg, TableScan *scan, Pack *pack)
+note_fragments(void *arg, TableScan *scan, SamplePage *page)
 {
 	Reader *reader = arg;
 	int wanted;
 
-	for (int i = 0; (wanted = pack_query_match(&reader->query, pack, &i)) >= 0;
+	for (int i = 0; (wanted = page_query_match(&reader->query, page, &i)) >= 0;
 		 i++)
 	{
-		Place place = {reader->last_place[wanted], scan->tid, i,
-					   reader->searching};
+		FragmentLocation location = {reader->last_location[wanted], scan->tid,
+									 i, reader->searching};
 
-		reader->last_place[wanted] = reader->places.size / sizeof(Place);
-		cr_write_bytes(&reader->places, &place, sizeof(place));
+		reader->last_location[wanted] =
+			reader->locations.size / sizeof(FragmentLocation);
+		cr_write_bytes(&reader->locations, &location, sizeof(location));
 	}
 }
 
 static void
-find_pieces(Reader *reader, const Stream *stream, Snapshot snapshot)
+find_fragments(Reader *reader, const Stream *stream, Snapshot snapshot)
 {
-	static const TableDef *const tables[TIERS] = {&staging_table, &packs_table};
+	static const TableDef *const tables[TIERS] = {&staging_table, &pages_table};
 
 	for (Tier tier = 0; tier < TIERS; tier++)
 	{
 		Table *table = storage_open(tables[tier], stream->id, AccessShareLock);
 		TableScan *scan = storage_scan(table, NULL, snapshot, NULL, 0);
 
-		reader->packs[tier] = scan;
+		reader->pages[tier] = scan;
 		reader->searching = tier;
 		if (reader->query.id_count == 0)
 			continue;
 		if (tier == TIER_STAGING)
-			pack_query_run(&reader->query, table, scan->snapshot);
+			page_query_run(&reader->query, table, scan->snapshot);
 		else
-			layers_query(stream, table, scan->snapshot, &reader->query);
+			runs_query(stream, table, scan->snapshot, &reader->query);
 	}
 }
 
@@ -120,48 +121,49 @@ reader_begin(const Stream *stream, Snapshot snapshot, List *series,
 					   .since = since,
 					   .until = until,
 					   .neighbours = neighbours,
-					   .last_place = palloc(count * sizeof(int64))};
+					   .last_location = palloc(count * sizeof(int64))};
 	for (int i = 0; i < count; i++)
 	{
 		ids[i] = ((Series *) list_nth(series, i))->id;
-		reader->last_place[i] = -1;
+		reader->last_location[i] = -1;
 	}
 
 	/* A neighbour may be any time away. */
-	reader->query = (PackQuery){.ids = ids,
+	reader->query = (PageQuery){.ids = ids,
 								.id_count = series_ids_sort(ids, count),
 								.since = neighbours ? CR_TIME_MIN : since,
 								.until = neighbours ? CR_TIME_MAX : until,
-								.visit = note_pieces,
+								.visit = note_fragments,
 								.arg = reader};
 	reader->chunks = chunks_open(stream, AccessShareLock, snapshot);
-	find_pieces(reader, stream, reader->chunks->snapshot);
+	find_fragments(reader, stream, reader->chunks->snapshot);
 	MemoryContextSwitchTo(caller);
 	return reader;
 }
 
-static Piece
-fetch_piece(Reader *reader, Place place)
+static Fragment
+fetch_fragment(Reader *reader, FragmentLocation location)
 {
-	TableScan *scan = reader->packs[place.tier];
-	Piece piece;
-	Pack pack;
+	TableScan *scan = reader->pages[location.tier];
+	Fragment fragment;
+	SamplePage page;
 
-	if (!storage_fetch(scan, &place.row))
-		elog(ERROR, "a pack has vanished from its snapshot");
-	pack = pack_from_row(scan);
-	pack_open(&pack);
-	piece = pack_piece(&pack, place.index);
-	piece_keep(&piece);
-	return piece;
+	if (!storage_fetch(scan, &location.row))
+		elog(ERROR, "a sample page has vanished from its snapshot");
+	page = page_from_row(scan);
+	page_open(&page);
+	fragment = page_fragment(&page, location.index);
+	fragment_keep(&fragment);
+	return fragment;
 }
 
 static void
-feed_pieces(Reader *reader, int64 series_id, CrCursor *cursor)
+feed_fragments(Reader *reader, int64 series_id, CrCursor *cursor)
 {
-	const Place *places = (const Place *) reader->places.data;
-	int wanted = pack_query_search(&reader->query, series_id);
-	Piece *pieces;
+	const FragmentLocation *locations =
+		(const FragmentLocation *) reader->locations.data;
+	int wanted = page_query_search(&reader->query, series_id);
+	Fragment *fragments;
 	int count = 0;
 	int left;
 
@@ -169,17 +171,19 @@ feed_pieces(Reader *reader, int64 series_id, CrCursor *cursor)
 		reader->query.ids[wanted] != series_id)
 		elog(ERROR, "series " INT64_FORMAT " is not one of the reader's",
 			 series_id);
-	for (int64 at = reader->last_place[wanted]; at >= 0; at = places[at].next)
+	for (int64 at = reader->last_location[wanted]; at >= 0;
+		 at = locations[at].next)
 		count++;
 	if (count == 0)
 		return;
 
 	/* The order in which they were found is mostly that of time. */
-	pieces = cr_alloc(count * sizeof(Piece));
+	fragments = cr_alloc(count * sizeof(Fragment));
 	left = count;
-	for (int64 at = reader->last_place[wanted]; at >= 0; at = places[at].next)
-		pieces[--left] = fetch_piece(reader, places[at]);
-	pieces_feed(pieces, count, reader->kind, cursor);
+	for (int64 at = reader->last_location[wanted]; at >= 0;
+		 at = locations[at].next)
+		fragments[--left] = fetch_fragment(reader, locations[at]);
+	fragments_feed(fragments, count, reader->kind, cursor);
 }
 
 CrCursor *
@@ -211,7 +215,7 @@ reader_open(Reader *reader, int64 series_id)
 						 reader->until, reader->neighbours);
 	foreach (cell, chunks)
 		chunk_feed(lfirst(cell), open->cursor);
-	feed_pieces(reader, series_id, open->cursor);
+	feed_fragments(reader, series_id, open->cursor);
 	MemoryContextSwitchTo(caller);
 	return open->cursor;
 }
@@ -259,7 +263,7 @@ void
 reader_end(Reader *reader)
 {
 	for (Tier tier = 0; tier < TIERS; tier++)
-		storage_finish(reader->packs[tier]);
+		storage_finish(reader->pages[tier]);
 	chunks_close(reader->chunks);
 	MemoryContextDelete(reader->memory);
 }
@@ -286,13 +290,13 @@ samples_estimate(const Stream *stream, double *series, double *samples)
 	double staged =
 		pages_of(&staging_table, stream, NULL) * STAGED_SAMPLES_PER_PAGE;
 	int count;
-	Layer *layers = layers_read(stream, snapshot, &count);
+	SortedRun *runs = runs_read(stream, snapshot, &count);
 
 	*series = pages * series_per_page;
-	*samples = (double) ledger_read(stream, snapshot).samples +
+	*samples = (double) maintenance_state_read(stream, snapshot).samples +
 			   Min(staged, (double) stream->settings.segment_rows *
 							   stream->settings.consumers);
 	for (int i = 0; i < count; i++)
-		*samples += (double) layers[i].samples;
-	pfree(layers);
+		*samples += (double) runs[i].samples;
+	pfree(runs);
 }

@@ -69,16 +69,16 @@ extern void samples_estimate(const Stream *stream, double *series,
 /*
  * Remove samples of one series, staged or sealed, wherever a seal or a
  * compaction has moved them since they were read.  They may come in any order.
- * The stream must outlast the eraser.  Another transaction's eraser is waited
- * for.  Above READ COMMITTED, samples that have moved are a serialization
- * failure.  What this transaction inserts after the active snapshot of
- * eraser_begin is spared.
+ * The stream must outlast the deletion.  Another transaction's deletion is
+ * waited for.  Above READ COMMITTED, samples that have moved are a
+ * serialization failure.  What this transaction inserts after the active
+ * snapshot of sample_delete_begin is spared.
  */
-typedef struct Eraser Eraser;
+typedef struct SampleDelete SampleDelete;
 
-extern Eraser *eraser_begin(const Stream *stream);
-extern void eraser_add(Eraser *eraser, int64 series_id, const CrSample *samples,
-					   size_t count);
-extern void eraser_end(Eraser *eraser);
+extern SampleDelete *sample_delete_begin(const Stream *stream);
+extern void sample_delete_add(SampleDelete *deletion, int64 series_id,
+							  const CrSample *samples, size_t count);
+extern void sample_delete_end(SampleDelete *deletion);
 
 #endif

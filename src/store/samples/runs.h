@@ -2,9 +2,9 @@
  * runs.h
  *	  Sealed samples that are not yet in chunks.
  *
- * A layer is what one seal, backfill or merge wrote: packs whose ranges of
- * series follow one another, so that one index probe finds a series in it.
- * Upkeep keeps the layers few by merging those of like size.
+ * A sorted run, or run, is what one seal, backfill or merge wrote: sample pages
+ * whose ranges of series follow one another, so that one index probe finds a
+ * series in it. Maintenance keeps the runs few by merging those of like size.
  */
 #ifndef STORE_SAMPLES_RUNS_H
 #define STORE_SAMPLES_RUNS_H
@@ -13,13 +13,13 @@
 #include "store/samples/page.h"
 #include "store/samples/sample_buffer.h"
 
-extern const TableDef layers_table;
-extern const TableDef packs_table;
+extern const TableDef runs_table;
+extern const TableDef pages_table;
 
 #define NO_TARGET (-1)
 
-/* Samples may leave a layer without a change here, so these are bounds. */
-typedef struct Layer
+/* Samples may leave a run without a change here, so these are bounds. */
+typedef struct SortedRun
 {
 	int64 id;
 	int64 samples;
@@ -31,38 +31,40 @@ typedef struct Layer
 	/* While a merge is unfinished, its inputs and output have the output's id.
 	 */
 	int64 target;
-} Layer;
+} SortedRun;
 
-/* An empty layer with a new id, in memory only. */
-extern Layer layer_new(void);
+/* An empty run with a new id, in memory only. */
+extern SortedRun run_new(void);
 
-/* Write a series' samples into a layer, and note them in it. */
-extern void layer_add(Layer *layer, PackWriter *writer, int64 series,
-					  const CrSample *samples, size_t count);
+/* Write a series' samples into a run, and note them in it. */
+extern void run_add(SortedRun *run, PageWriter *writer, int64 series,
+					const CrSample *samples, size_t count);
 
-/* Store a new layer from the result of pile_sort. */
-extern void layer_write(const Stream *stream, const PileSeries *series,
-						int count);
+/* Store a new run from the result of sample_buffer_sort. */
+extern void run_write(const Stream *stream, const BufferedSeries *series,
+					  int count);
 
-/* These touch only the layer's own row, not its packs. */
-extern void layer_replace(const Stream *stream, const Layer *layer);
-extern void layer_delete(const Stream *stream, int64 id);
+/* These touch only the run's own row, not its sample pages. */
+extern void run_replace(const Stream *stream, const SortedRun *run);
+extern void run_delete(const Stream *stream, int64 id);
 
-extern Layer *layers_read(const Stream *stream, Snapshot snapshot, int *count);
+extern SortedRun *runs_read(const Stream *stream, Snapshot snapshot,
+							int *count);
 
 /*
- * The ids of the layers that this transaction has written in that command or
+ * The ids of the runs that this transaction has written in that command or
  * later.
  */
-extern int64 *layers_written_since(const Stream *stream, CommandId command,
-								   int *count);
+extern int64 *runs_written_since(const Stream *stream, CommandId command,
+								 int *count);
 
-/* Scan the packs of a layer by series, from those that may hold "series". */
-extern TableScan *layer_scan(Table *packs, Snapshot snapshot, int64 layer,
-							 int64 series);
+/* Scan the sample pages of a run by series, from those that may hold "series".
+ */
+extern TableScan *run_scan(Table *pages, Snapshot snapshot, int64 run,
+						   int64 series);
 
-/* Run a query over all layers.  The snapshot is registered. */
-extern void layers_query(const Stream *stream, Table *packs, Snapshot snapshot,
-						 const PackQuery *query);
+/* Run a query over all runs.  The snapshot is registered. */
+extern void runs_query(const Stream *stream, Table *pages, Snapshot snapshot,
+					   const PageQuery *query);
 
 #endif

@@ -32,17 +32,17 @@ typedef struct Slot
 #include "lib/simplehash.h"
 
 #define ST_SORT sort_series
-#define ST_ELEMENT_TYPE PileSeries
+#define ST_ELEMENT_TYPE BufferedSeries
 #define ST_COMPARE(a, b) (((a)->id > (b)->id) - ((a)->id < (b)->id))
 #define ST_SCOPE static
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-struct Pile
+struct SampleBuffer
 {
 	MemoryContext memory;
 	slots_hash *slots;
-	PileSeries *series;
+	BufferedSeries *series;
 	size_t series_count;
 	size_t series_capacity;
 	CrSample *samples;
@@ -54,131 +54,136 @@ struct Pile
 
 #define FIRST_CAPACITY 16
 
-Pile *
-pile_create(void)
+SampleBuffer *
+sample_buffer_create(void)
 {
-	MemoryContext memory = AllocSetContextCreate(
-		CurrentMemoryContext, "counter_rate pile", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext memory = AllocSetContextCreate(CurrentMemoryContext,
+												 "counter_rate sample buffer",
+												 ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(memory);
-	Pile *pile = palloc0(sizeof(Pile));
+	SampleBuffer *buffer = palloc0(sizeof(SampleBuffer));
 
-	pile->memory = memory;
-	pile->slots = slots_create(memory, FIRST_CAPACITY, NULL);
-	pile->series_capacity = pile->capacity = FIRST_CAPACITY;
-	pile->series = palloc(FIRST_CAPACITY * sizeof(PileSeries));
-	pile->samples = palloc(FIRST_CAPACITY * sizeof(CrSample));
-	pile->grouped = palloc(FIRST_CAPACITY * sizeof(CrSample));
-	pile->numbers = palloc(FIRST_CAPACITY * sizeof(uint32));
+	buffer->memory = memory;
+	buffer->slots = slots_create(memory, FIRST_CAPACITY, NULL);
+	buffer->series_capacity = buffer->capacity = FIRST_CAPACITY;
+	buffer->series = palloc(FIRST_CAPACITY * sizeof(BufferedSeries));
+	buffer->samples = palloc(FIRST_CAPACITY * sizeof(CrSample));
+	buffer->grouped = palloc(FIRST_CAPACITY * sizeof(CrSample));
+	buffer->numbers = palloc(FIRST_CAPACITY * sizeof(uint32));
 	MemoryContextSwitchTo(caller);
-	return pile;
+	return buffer;
 }
 
 void
-pile_free(Pile *pile)
+sample_buffer_free(SampleBuffer *buffer)
 {
-	MemoryContextDelete(pile->memory);
+	MemoryContextDelete(buffer->memory);
 }
 
 uint32
-pile_new_series(Pile *pile, int64 id, void *tag)
+sample_buffer_new_series(SampleBuffer *buffer, int64 id, void *tag)
 {
-	if (pile->series_count == pile->series_capacity)
+	if (buffer->series_count == buffer->series_capacity)
 	{
-		pile->series_capacity *= 2;
-		pile->series = repalloc_huge(pile->series, pile->series_capacity *
-													   sizeof(PileSeries));
+		buffer->series_capacity *= 2;
+		buffer->series = repalloc_huge(
+			buffer->series, buffer->series_capacity * sizeof(BufferedSeries));
 	}
-	pile->series[pile->series_count] = (PileSeries){.id = id, .tag = tag};
-	return pile->series_count++;
+	buffer->series[buffer->series_count] =
+		(BufferedSeries){.id = id, .tag = tag};
+	return buffer->series_count++;
 }
 
 uint32
-pile_series(Pile *pile, int64 id)
+sample_buffer_series(SampleBuffer *buffer, int64 id)
 {
 	bool found;
-	Slot *slot = slots_insert(pile->slots, id, &found);
+	Slot *slot = slots_insert(buffer->slots, id, &found);
 
 	if (!found)
-		slot->number = pile_new_series(pile, id, NULL);
+		slot->number = sample_buffer_new_series(buffer, id, NULL);
 	return slot->number;
 }
 
 void
-pile_prefetch(const Pile *pile, int64 id)
+sample_buffer_prefetch(const SampleBuffer *buffer, int64 id)
 {
-	__builtin_prefetch(&pile->slots->data[(uint32) id & pile->slots->sizemask]);
+	__builtin_prefetch(
+		&buffer->slots->data[(uint32) id & buffer->slots->sizemask]);
 }
 
 static void
-grow(Pile *pile, size_t needed)
+grow(SampleBuffer *buffer, size_t needed)
 {
-	size_t capacity = Max(needed, pile->capacity + pile->capacity / 2);
+	size_t capacity = Max(needed, buffer->capacity + buffer->capacity / 2);
 
-	pile->samples = repalloc_huge(pile->samples, capacity * sizeof(CrSample));
-	pile->numbers = repalloc_huge(pile->numbers, capacity * sizeof(uint32));
-	pfree(pile->grouped);
-	pile->grouped =
-		MemoryContextAllocHuge(pile->memory, capacity * sizeof(CrSample));
-	pile->capacity = capacity;
+	buffer->samples =
+		repalloc_huge(buffer->samples, capacity * sizeof(CrSample));
+	buffer->numbers = repalloc_huge(buffer->numbers, capacity * sizeof(uint32));
+	pfree(buffer->grouped);
+	buffer->grouped =
+		MemoryContextAllocHuge(buffer->memory, capacity * sizeof(CrSample));
+	buffer->capacity = capacity;
 }
 
 void
-pile_add(Pile *pile, uint32 series, const CrSample *samples, size_t count)
+sample_buffer_add(SampleBuffer *buffer, uint32 series, const CrSample *samples,
+				  size_t count)
 {
-	if (count > pile->capacity - pile->count)
-		grow(pile, pile->count + count);
+	if (count > buffer->capacity - buffer->count)
+		grow(buffer, buffer->count + count);
 	for (size_t i = 0; i < count; i++)
 	{
-		pile->samples[pile->count + i] = samples[i];
-		pile->numbers[pile->count + i] = series;
+		buffer->samples[buffer->count + i] = samples[i];
+		buffer->numbers[buffer->count + i] = series;
 	}
-	pile->count += count;
+	buffer->count += count;
 }
 
 size_t
-pile_size(const Pile *pile)
+sample_buffer_size(const SampleBuffer *buffer)
 {
-	return pile->count;
+	return buffer->count;
 }
 
-PileSeries *
-pile_sort(Pile *pile, int *count)
+BufferedSeries *
+sample_buffer_sort(SampleBuffer *buffer, int *count)
 {
-	uint32 *ends = palloc0(pile->series_count * sizeof(uint32));
+	uint32 *ends = palloc0(buffer->series_count * sizeof(uint32));
 	uint32 start = 0;
 	int kept = 0;
 
-	for (size_t i = 0; i < pile->count; i++)
-		ends[pile->numbers[i]]++;
-	for (size_t i = 0; i < pile->series_count; i++)
+	for (size_t i = 0; i < buffer->count; i++)
+		ends[buffer->numbers[i]]++;
+	for (size_t i = 0; i < buffer->series_count; i++)
 	{
-		pile->series[i].samples = pile->grouped + start;
-		pile->series[i].count = ends[i];
+		buffer->series[i].samples = buffer->grouped + start;
+		buffer->series[i].count = ends[i];
 		ends[i] = start;
-		start += pile->series[i].count;
+		start += buffer->series[i].count;
 	}
-	for (size_t i = 0; i < pile->count; i++)
-		pile->grouped[ends[pile->numbers[i]]++] = pile->samples[i];
+	for (size_t i = 0; i < buffer->count; i++)
+		buffer->grouped[ends[buffer->numbers[i]]++] = buffer->samples[i];
 	pfree(ends);
 
-	for (size_t i = 0; i < pile->series_count; i++)
+	for (size_t i = 0; i < buffer->series_count; i++)
 	{
-		PileSeries series = pile->series[i];
+		BufferedSeries series = buffer->series[i];
 
 		series.count = cr_samples_sort(series.samples, series.count);
 		if (series.count > 0)
-			pile->series[kept++] = series;
+			buffer->series[kept++] = series;
 	}
-	sort_series(pile->series, kept);
+	sort_series(buffer->series, kept);
 	*count = kept;
-	return pile->series;
+	return buffer->series;
 }
 
 void
-pile_clear(Pile *pile)
+sample_buffer_clear(SampleBuffer *buffer)
 {
-	if (pile->slots->members > 0)
-		slots_reset(pile->slots);
-	pile->series_count = 0;
-	pile->count = 0;
+	if (buffer->slots->members > 0)
+		slots_reset(buffer->slots);
+	buffer->series_count = 0;
+	buffer->count = 0;
 }

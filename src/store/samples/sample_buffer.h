@@ -7,41 +7,46 @@
 
 #include "core/sample.h"
 
-/* Past this many samples, a pile should be emptied.  Each takes 36 bytes. */
-#define PILE_FULL (1 << 20)
+/* Past this many samples, a sample buffer should be emptied.  Each takes 36
+ * bytes. */
+#define SAMPLE_BUFFER_FULL (1 << 20)
 
-typedef struct Pile Pile;
+typedef struct SampleBuffer SampleBuffer;
 
-/* One series in a pile. */
-typedef struct PileSeries
+/* One series in a sample buffer. */
+typedef struct BufferedSeries
 {
 	int64 id;
 	void *tag;		   /* the user's */
-	CrSample *samples; /* set by pile_sort: in order, without exact repeats */
+	CrSample *samples; /* set by sample_buffer_sort: in order, without exact
+						  repeats */
 	size_t count;
-} PileSeries;
+} BufferedSeries;
 
-extern Pile *pile_create(void);
-extern void pile_free(Pile *pile);
+extern SampleBuffer *sample_buffer_create(void);
+extern void sample_buffer_free(SampleBuffer *buffer);
 
-/* Find or enter a series, and return its number, good until pile_clear. */
-extern uint32 pile_series(Pile *pile, int64 id);
+/* Find or enter a series, and return its number, good until
+ * sample_buffer_clear. */
+extern uint32 sample_buffer_series(SampleBuffer *buffer, int64 id);
 
-/* The same for one that is not there yet; pile_series will not find it. */
-extern uint32 pile_new_series(Pile *pile, int64 id, void *tag);
+/* The same for one that is not there yet; sample_buffer_series will not find
+ * it. */
+extern uint32 sample_buffer_new_series(SampleBuffer *buffer, int64 id,
+									   void *tag);
 
-/* Announce a call of pile_series, to hide its cache miss. */
-extern void pile_prefetch(const Pile *pile, int64 id);
+/* Announce a call of sample_buffer_series, to hide its cache miss. */
+extern void sample_buffer_prefetch(const SampleBuffer *buffer, int64 id);
 
-extern void pile_add(Pile *pile, uint32 series, const CrSample *samples,
-					 size_t count);
-extern size_t pile_size(const Pile *pile);
+extern void sample_buffer_add(SampleBuffer *buffer, uint32 series,
+							  const CrSample *samples, size_t count);
+extern size_t sample_buffer_size(const SampleBuffer *buffer);
 
 /*
  * Return the series that have samples, by rising id.  Nothing may be added
- * until pile_clear, which ends the life of the result.
+ * until sample_buffer_clear, which ends the life of the result.
  */
-extern PileSeries *pile_sort(Pile *pile, int *count);
-extern void pile_clear(Pile *pile);
+extern BufferedSeries *sample_buffer_sort(SampleBuffer *buffer, int *count);
+extern void sample_buffer_clear(SampleBuffer *buffer);
 
 #endif

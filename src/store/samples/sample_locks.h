@@ -14,18 +14,19 @@
 
 typedef enum SampleLock
 {
-	/* Held by the one process that does upkeep, across its transactions. */
-	LOCK_UPKEEP = 101,
+	/* Held by the one process that does maintenance, across its transactions.
+	 */
+	LOCK_MAINTENANCE = 101,
 
 	/*
-	 * Needed to change or delete chunks, packs in layers and the ledger.  A
-	 * DELETE waits for it; upkeep only tries.
+	 * Needed to change or delete chunks, sample pages in runs and the
+	 * maintenance state.  A DELETE waits for it; maintenance only tries.
 	 */
 	LOCK_CHUNKS,
 
 	/*
-	 * Shared by whoever adds samples, and held alone to forget series.  Upkeep
-	 * only tries, so no batch ever queues behind another.
+	 * Shared by whoever adds samples, and held alone to forget series.
+	 * Maintenance only tries, so no batch ever queues behind another.
 	 */
 	LOCK_SERIES
 } SampleLock;
@@ -39,13 +40,13 @@ sample_lock_tag(Oid relid, SampleLock lock)
 	return tag;
 }
 
-/* Hold the lock until the transaction ends or, for LOCK_UPKEEP, aborts. */
+/* Hold the lock until the transaction ends or, for LOCK_MAINTENANCE, aborts. */
 static inline bool
 sample_lock(Oid relid, SampleLock lock, LOCKMODE mode, bool wait)
 {
 	LOCKTAG tag = sample_lock_tag(relid, lock);
 
-	return LockAcquire(&tag, mode, lock == LOCK_UPKEEP, !wait) !=
+	return LockAcquire(&tag, mode, lock == LOCK_MAINTENANCE, !wait) !=
 		   LOCKACQUIRE_NOT_AVAIL;
 }
 
@@ -54,7 +55,7 @@ sample_unlock(Oid relid, SampleLock lock, LOCKMODE mode)
 {
 	LOCKTAG tag = sample_lock_tag(relid, lock);
 
-	LockRelease(&tag, mode, lock == LOCK_UPKEEP);
+	LockRelease(&tag, mode, lock == LOCK_MAINTENANCE);
 }
 
 #endif

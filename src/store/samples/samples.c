@@ -25,9 +25,13 @@
 void
 samples_create_storage(const Stream *stream)
 {
-	static const TableDef *const tables[] = {
-		&dictionary_table, &staging_table, &layers_table, &packs_table,
-		&chunks_table,	   &ledger_table,  &chores_table};
+	static const TableDef *const tables[] = {&dictionary_table,
+											 &staging_table,
+											 &runs_table,
+											 &pages_table,
+											 &chunks_table,
+											 &maintenance_state_table,
+											 &maintenance_queue_table};
 
 	for (size_t i = 0; i < lengthof(tables); i++)
 		storage_create(tables[i], stream->id);

@@ -1,6 +1,6 @@
 /*
  * samples.h
- *	  Writing a stream's samples: staging, backfill, sealing and upkeep.
+ *	  Writing a stream's samples: staging, backfill, sealing and maintenance.
  */
 #ifndef STORE_SAMPLES_SAMPLES_H
 #define STORE_SAMPLES_SAMPLES_H
@@ -42,8 +42,8 @@ typedef void (*BuildProgress)(int64 done);
 extern void samples_seal(const Stream *stream, int64 segment,
 						 BuildProgress progress);
 
-/* Whether samples_upkeep(relid, false) has work.  Cheap enough to poll. */
-extern bool samples_need_upkeep(const Stream *stream);
+/* Whether maintenance_run(relid, false) has work.  Cheap enough to poll. */
+extern bool maintenance_is_due(const Stream *stream);
 
 /*
  * Compact, apply retention, forget series without samples, and vacuum.  Call
@@ -52,6 +52,6 @@ extern bool samples_need_upkeep(const Stream *stream);
  * transactions it asks "yield", and returns false if it stopped for that. While
  * a DELETE is open it does nothing but vacuum, and if thorough returns false.
  */
-extern bool samples_upkeep(Oid relid, bool thorough, bool (*yield)(void));
+extern bool maintenance_run(Oid relid, bool thorough, bool (*yield)(void));
 
 #endif

@@ -14,15 +14,16 @@
 
 extern const TableDef staging_table;
 
-/* Stage the result of pile_sort; "first" if the segment may be a new one. */
+/* Stage the result of sample_buffer_sort; "first" if the segment may be a new
+ * one. */
 extern void staging_write(const Stream *stream, int64 segment, bool first,
-						  const PileSeries *series, int count);
+						  const BufferedSeries *series, int count);
 
 /*
  * Each commit leaves a row that every query has to look at, however few samples
- * it has.  If there are many such crumbs, set a segment that has some.  Upkeep
- * seals its rows so far, which changes nothing but where they are.
+ * it has.  If there are many such small pages, set a segment that has some.
+ * Maintenance seals its rows so far, which changes nothing but where they are.
  */
-extern bool staging_has_crumbs(const Stream *stream, int64 *segment);
+extern bool staging_has_small_pages(const Stream *stream, int64 *segment);
 
 #endif

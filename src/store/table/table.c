@@ -289,7 +289,7 @@ prepare_row(Table *table, const Datum *values, const bool *nulls)
 		table->indexes = CatalogOpenIndexes(table->relation);
 		MemoryContextSwitchTo(caller);
 
-		/* The catalogs' index upkeep would fill any others wrongly. */
+		/* The catalogs' index maintenance would fill any others wrongly. */
 		for (int i = 0; i < table->indexes->ri_NumIndices; i++)
 		{
 			IndexInfo *index = table->indexes->ri_IndexRelationInfo[i];

@@ -275,7 +275,7 @@ storage_vacuum_all(int32 stream_id, bool shrink)
 
 /* Whether a table has no pages, but its indexes have many. */
 static bool
-is_hollow(Relation table)
+is_empty_but_bloated(Relation table)
 {
 	return RelationGetNumberOfBlocks(table) == 0 &&
 		   total_size(RelationGetRelid(table)) > EMPTY_TABLE_BYTES;
@@ -283,17 +283,17 @@ is_hollow(Relation table)
 
 /* With no row in it, TRUNCATE takes nothing from any snapshot. */
 static void
-renew_if_hollow(Oid relid)
+renew_if_bloated(Oid relid)
 {
 	Relation table = table_open(relid, AccessShareLock);
 	Oid toast = table->rd_rel->reltoastrelid;
 	NameData name = table->rd_rel->relname;
-	bool renew = is_hollow(table) &&
+	bool renew = is_empty_but_bloated(table) &&
 				 (!OidIsValid(toast) || ConditionalLockRelationOid(
 											toast, ShareUpdateExclusiveLock)) &&
 				 is_idle(relid) &&
 				 ConditionalLockRelationOid(relid, AccessExclusiveLock) &&
-				 is_hollow(table);
+				 is_empty_but_bloated(table);
 
 	table_close(table, AccessShareLock);
 	if (renew)
@@ -313,6 +313,6 @@ storage_renew_empty(int32 stream_id)
 
 	PushActiveSnapshot(GetTransactionSnapshot());
 	foreach (cell, tables)
-		renew_if_hollow(lfirst_oid(cell));
+		renew_if_bloated(lfirst_oid(cell));
 	PopActiveSnapshot();
 }

@@ -24,7 +24,7 @@ typedef int ElementCount;
 /* Buffers that large messages have blown up are given back. */
 #define KEPT_BYTES (8 * 1024 * 1024)
 
-typedef enum Place
+typedef enum ReplyLevel
 {
 	IN_NOTHING = 1, /* nothing that we need; hiredis takes 0 for failure */
 	AT_TOP,
@@ -34,14 +34,14 @@ typedef enum Place
 	IN_RANGE,
 	IN_ENTRY,
 	IN_FIELDS
-} Place;
+} ReplyLevel;
 
-#define AS_OBJECT(place) ((void *) (uintptr_t) (place))
+#define AS_OBJECT(level) ((void *) (uintptr_t) (level))
 
-static inline Place
-place_of(const redisReadTask *task)
+static inline ReplyLevel
+level_of(const redisReadTask *task)
 {
-	return task->parent ? (Place) (uintptr_t) task->parent->obj : AT_TOP;
+	return task->parent ? (ReplyLevel) (uintptr_t) task->parent->obj : AT_TOP;
 }
 
 static inline bool
@@ -179,7 +179,7 @@ read_error(Reply *reply, const redisReadTask *task, const char *text,
 	if (reply->in_auth)
 		reply_fail(reply,
 				   "the user mapping's user or password was not accepted");
-	else if (place_of(task) != IN_EXEC ||
+	else if (level_of(task) != IN_EXEC ||
 			 !is_word(text, size, "ERR no such key"))
 		fail_with(reply, text, size);
 }
@@ -188,19 +188,19 @@ static void *
 on_string(const redisReadTask *task, char *text, size_t size)
 {
 	Reply *reply = task->privdata;
-	Place place = place_of(task);
+	ReplyLevel level = level_of(task);
 
 	if (unlikely(task->type == REDIS_REPLY_ERROR))
 		read_error(reply, task, text, size);
-	else if (place == IN_FIELDS)
+	else if (level == IN_FIELDS)
 		read_field(reply, task, text, size);
-	else if (place == IN_ENTRY)
+	else if (level == IN_ENTRY)
 		read_id(reply, text, size, &reply->entry.id);
-	else if (place == IN_INFO)
+	else if (level == IN_INFO)
 		read_info(reply, task, text, size);
-	else if (place == IN_FIRST_ENTRY)
+	else if (level == IN_FIRST_ENTRY)
 		read_id(reply, text, size, &reply->key.first);
-	else if (place == AT_TOP)
+	else if (level == AT_TOP)
 	{
 		reply->in_auth = false;
 		reply->in_exec = is_word(text, size, "QUEUED");
@@ -208,10 +208,10 @@ on_string(const redisReadTask *task, char *text, size_t size)
 	return AS_OBJECT(IN_NOTHING);
 }
 
-static Place
+static ReplyLevel
 enter(Reply *reply, const redisReadTask *task)
 {
-	switch (place_of(task))
+	switch (level_of(task))
 	{
 		case IN_RANGE:
 			return IN_ENTRY;
@@ -248,9 +248,9 @@ on_integer(const redisReadTask *task, long long value)
 {
 	Reply *reply = task->privdata;
 
-	if (place_of(task) == IN_INFO && strcmp(reply->field, "length") == 0)
+	if (level_of(task) == IN_INFO && strcmp(reply->field, "length") == 0)
 		reply->key.length = Max(value, 0);
-	if (place_of(task) == IN_INFO && strcmp(reply->field, "entries-added") == 0)
+	if (level_of(task) == IN_INFO && strcmp(reply->field, "entries-added") == 0)
 		reply->key.added = Max(value, 0);
 	return AS_OBJECT(IN_NOTHING);
 }
