@@ -1,6 +1,5 @@
 EXTENSION = counter_rate
 MODULE_big = counter_rate
-EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
 PG_CONFIG ?= pg_config
 
 # These goals install what they need, so they must start without PostgreSQL.
@@ -29,7 +28,8 @@ SOURCES := $(filter-out src/ingest/source/redis/%, $(SOURCES))
 endif
 
 OBJS = $(SOURCES:.c=.o)
-DATA_built = sql/$(EXTENSION)--$(EXTVERSION).sql
+# A new database runs the install script and then each update, as an old one did.
+DATA_built = sql/$(EXTENSION)--1.0.0.sql sql/$(EXTENSION)--1.0.0--1.1.0.sql
 PG_CPPFLAGS += -Isrc
 # Fused multiply-adds would make results, and stored floats, vary by machine.
 PG_CFLAGS = -MMD -MP -Wno-declaration-after-statement -ffp-contract=off \
@@ -70,7 +70,9 @@ build/flags: FORCE
 	@echo '$(CPPFLAGS) $(CFLAGS)' | cmp -s - $@ || echo '$(CPPFLAGS) $(CFLAGS)' > $@
 FORCE:
 
-$(DATA_built): $(sort $(wildcard sql/$(EXTVERSION)/*.sql))
+sql/$(EXTENSION)--1.0.0.sql: $(sort $(wildcard sql/1.0.0/*.sql))
+sql/$(EXTENSION)--1.0.0--1.1.0.sql: $(sort $(wildcard sql/1.1.0/*.sql))
+$(DATA_built):
 	cat $^ > $@
 endif
 

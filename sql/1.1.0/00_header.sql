@@ -1,0 +1,1 @@
+\echo Use "ALTER EXTENSION counter_rate UPDATE" to load this file. \quit
