@@ -4,8 +4,8 @@
  *
  * In memory a spill buffer is a list of pages, which grow with it and are cut
  * from blocks.  Pages are never freed singly: the blocks of an aggregate
- *context are given back together, when the context is reset or the spill pool
- *spills.
+ * context are given back together, when the context is reset or the spill pool
+ * spills.
  *
  * In the file a spill buffer is a list of extents, each of which begins with
  * the link to the one before it, so that nothing written is ever changed.
