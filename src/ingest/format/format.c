@@ -8,18 +8,17 @@
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 
-#include "ingest/format/parser.h"
+#include "ingest/format/format.h"
+#include "ingest/format/influx.h"
+#include "ingest/format/json.h"
+#include "ingest/format/prometheus.h"
+#include "ingest/format/prometheus_json.h"
+#include "ingest/format/record.h"
+#include "ingest/format/telegraf.h"
 
-/* Each names a Format, NAME_format, in a file of its own. */
-#define FORMATS(X) \
-	X(json) X(telegraf) X(influx) X(prometheus) X(prometheus_json)
-
-#define DECLARE_FORMAT(name) extern const Format name##_format;
-#define LIST_FORMAT(name) &name##_format,
-
-FORMATS(DECLARE_FORMAT)
-
-static const Format *const formats[] = {FORMATS(LIST_FORMAT)};
+static const Format *const formats[] = {&json_format, &telegraf_format,
+										&influx_format, &prometheus_format,
+										&prometheus_json_format};
 
 static const Format *
 find_format(const char *name)
@@ -36,15 +35,6 @@ find_format(const char *name)
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("unknown format \"%s\"", name),
 			errhint("Valid formats are: %s.", choices.data));
-}
-
-/* A copy in UTF-8, followed by a NUL. */
-Slice
-slice_from_server(const char *text)
-{
-	char *copy = pstrdup(pg_server_to_any(text, (int) strlen(text), PG_UTF8));
-
-	return (Slice){copy, (int) strlen(copy)};
 }
 
 static int

@@ -7,22 +7,8 @@
 
 #include "datatype/timestamp.h"
 
+#include "ingest/format/sink.h"
 #include "store/catalog/stream.h"
-#include "store/series/series_key.h"
-
-#define MESSAGE_MAX_BYTES (16 * 1024 * 1024)
-#define MESSAGE_MAX_DEPTH 64
-
-/* Where a parser's findings go.  Arguments last only for the call. */
-typedef struct SampleSink
-{
-	/* Return NULL, or why the sample is refused; its line is then a reject. */
-	const char *(*sample)(struct SampleSink *sink, Slice key, CrSample sample);
-
-	/* Once for each bad line or document, with bytes that can be fed again. */
-	void (*reject)(struct SampleSink *sink, const char *data, size_t size,
-				   const char *reason);
-} SampleSink;
 
 typedef struct Parser Parser;
 

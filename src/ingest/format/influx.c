@@ -10,7 +10,9 @@
  */
 #include "postgres.h"
 
+#include "ingest/format/influx.h"
 #include "ingest/format/lines.h"
+#include "ingest/format/record.h"
 #include "ingest/format/sample_time.h"
 
 typedef struct Point

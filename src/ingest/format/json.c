@@ -5,7 +5,9 @@
  */
 #include "postgres.h"
 
-#include "ingest/format/json_reader.h"
+#include "ingest/format/json.h"
+#include "ingest/format/json_document.h"
+#include "ingest/format/record.h"
 
 /* Something that the stream reads, and what the document has there. */
 typedef struct Field

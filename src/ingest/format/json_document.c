@@ -9,7 +9,8 @@
  */
 #include "postgres.h"
 
-#include "ingest/format/json_reader.h"
+#include "ingest/format/json_document.h"
+#include "ingest/format/record.h"
 #include "ingest/format/sample_time.h"
 
 /* What the lines of a broken document have shown so far. */

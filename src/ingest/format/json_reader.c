@@ -12,6 +12,7 @@
 #include "mb/pg_wchar.h"
 
 #include "glue/compat.h"
+#include "ingest/format/fault.h"
 #include "ingest/format/json_reader.h"
 #include "ingest/format/number.h"
 

@@ -1,6 +1,6 @@
 /*
  * json_reader.h
- *	  Walking JSON text in place, and cutting a message into documents.
+ *	  Walking JSON text in place.
  *
  * A fault inside a string (a NUL, bad UTF-8, a bad escape) is only noted,
  * since it leaves no doubt where the document ends.  Any other also leaves the
@@ -73,31 +73,5 @@ json_reopen(Parser *parser, JsonItem item)
 						.end = item.data + item.size,
 						.opened = true};
 }
-
-/* json_document.c */
-
-/*
- * Read each object of a message as a record.  "collect" walks its members to
- * the end; only if they prove sound does "emit" pass on what was collected.
- */
-extern void json_read_documents(Parser *parser, Slice message,
-								void (*collect)(JsonReader *reader),
-								void (*emit)(Parser *parser));
-
-/* Pass over a value that stands where a document should, and note that. */
-extern void json_refuse_non_object(JsonReader *reader);
-
-/* The text of a document's member "name", which it must have. */
-extern bool json_item_name(Parser *parser, JsonItem item, Slice *name);
-
-/* The time that an item gives, or without one the message's. */
-extern bool json_item_time(Parser *parser, JsonItem item, TimestampTz *time);
-
-/* The value that an item gives to the named label. */
-extern bool json_item_label(Parser *parser, Slice name, JsonItem item,
-							Slice *value);
-
-/* Is the item, a member of this name, an object or absent?  Else a fault. */
-extern bool json_check_object(Parser *parser, const char *name, JsonItem item);
 
 #endif

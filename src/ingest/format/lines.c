@@ -7,6 +7,7 @@
 #include "mb/pg_wchar.h"
 
 #include "ingest/format/lines.h"
+#include "ingest/format/record.h"
 
 Lines
 lines_open(Parser *parser, Slice message)

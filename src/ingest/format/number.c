@@ -13,6 +13,7 @@
 #include "port/pg_bswap.h"
 #include "utils/fmgrprotos.h"
 
+#include "ingest/format/fault.h"
 #include "ingest/format/number.h"
 
 /* So many digits always fit in 64 bits. */

@@ -10,7 +10,9 @@
 #include "postgres.h"
 
 #include "ingest/format/lines.h"
+#include "ingest/format/prometheus.h"
 #include "ingest/format/prometheus_types.h"
+#include "ingest/format/record.h"
 #include "ingest/format/sample_time.h"
 
 #define END_MARK "# EOF"

@@ -6,8 +6,10 @@
  */
 #include "postgres.h"
 
-#include "ingest/format/json_reader.h"
+#include "ingest/format/json_document.h"
+#include "ingest/format/prometheus_json.h"
 #include "ingest/format/prometheus_types.h"
+#include "ingest/format/record.h"
 
 typedef struct Document
 {

@@ -5,7 +5,7 @@
 #ifndef INGEST_FORMAT_PROMETHEUS_TYPES_H
 #define INGEST_FORMAT_PROMETHEUS_TYPES_H
 
-#include "ingest/format/parser.h"
+#include "ingest/format/slice.h"
 
 typedef struct Families Families;
 

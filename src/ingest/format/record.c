@@ -7,110 +7,18 @@
 #include "mb/pg_wchar.h"
 
 #include "ingest/format/number.h"
-#include "ingest/format/parser.h"
+#include "ingest/format/record.h"
 #include "ingest/format/sample_time.h"
-
-/* How much of a message's text a reason quotes, and the room that may take. */
-#define QUOTE_BYTES 48
-#define QUOTE_ROOM (4 * QUOTE_BYTES + 8)
 
 /* So much UTF-8 is too long for a metric in any encoding. */
 #define LONG_METRIC (MAX_MULTIBYTE_CHAR_LEN * (SERIES_MAX_METRIC_BYTES + 1))
 
-bool
-parser_fault(Parser *parser, const char *format, ...)
+Slice
+slice_from_server(const char *text)
 {
-	va_list arguments;
+	char *copy = pstrdup(pg_server_to_any(text, (int) strlen(text), PG_UTF8));
 
-	if (parser_has_fault(parser))
-		return false;
-	va_start(arguments, format);
-	vsnprintf(parser->fault, sizeof(parser->fault), format, arguments);
-	va_end(arguments);
-	return false;
-}
-
-/* Any bytes as one short line that is valid in the database's encoding. */
-static const char *
-quote(Slice text, char *room)
-{
-	char *out = room;
-	int i = 0;
-
-	while (i < Min(text.size, QUOTE_BYTES))
-	{
-		unsigned char byte = text.data[i];
-		int size = byte >= ' ' && byte < 0x7F ? 1 : -1;
-
-		if (IS_HIGHBIT_SET(byte) && GetDatabaseEncoding() == PG_UTF8)
-			size =
-				pg_encoding_verifymbchar(PG_UTF8, text.data + i, text.size - i);
-		if (size > 0)
-		{
-			memcpy(out, text.data + i, size);
-			out += size;
-			i += size;
-		}
-		else
-		{
-			out += sprintf(out, "\\x%02x", byte);
-			i++;
-		}
-	}
-	strlcpy(out, i < text.size ? "..." : "", sizeof("..."));
-	return room;
-}
-
-bool
-parser_fault_in(Parser *parser, const char *what, Slice text,
-				const char *problem)
-{
-	char room[QUOTE_ROOM];
-
-	return parser_fault(parser, "%s \"%s\" %s", what, quote(text, room),
-						problem);
-}
-
-bool
-parser_check_text(Parser *parser, Slice text)
-{
-	int valid = pg_encoding_verifymbstr(PG_UTF8, text.data, text.size);
-
-	if (valid == text.size)
-		return true;
-	if (text.data[valid] == '\0')
-		return parser_fault(parser, "text contains a NUL byte");
-	return parser_fault(parser, "invalid UTF-8 at byte 0x%02x",
-						(unsigned char) text.data[valid]);
-}
-
-bool
-parser_try(Parser *parser, void (*function)(void *), void *argument)
-{
-	MemoryContext caller = MemoryContextSwitchTo(parser->trial);
-	uint32 holdoff = InterruptHoldoffCount;
-	uint32 cancel_holdoff = QueryCancelHoldoffCount;
-	volatile bool succeeded = true;
-
-	MemoryContextReset(parser->trial);
-	PG_TRY();
-	{
-		function(argument);
-	}
-	PG_CATCH();
-	{
-		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
-			PG_RE_THROW();
-		MemoryContextSwitchTo(caller);
-		FlushErrorState();
-		/* Raising an error zeroes these. */
-		InterruptHoldoffCount = holdoff;
-		QueryCancelHoldoffCount = cancel_holdoff;
-		succeeded = false;
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(caller);
-	return succeeded;
+	return (Slice){copy, (int) strlen(copy)};
 }
 
 /* The argument holds more than ASCII, so the result is a new C string. */
@@ -218,18 +126,6 @@ parser_join_metric(Parser *parser, Slice prefix, Slice suffix)
 	return (Slice){metric->data, prefix.size + 1 + suffix.size};
 }
 
-static void
-fault_value(Parser *parser, Slice metric, Slice value, const char *problem)
-{
-	char metric_room[QUOTE_ROOM];
-	char value_room[QUOTE_ROOM];
-
-	if (!parser_has_fault(parser))
-		parser_fault(parser, "value \"%s\" of \"%s\" %s",
-					 quote(value, value_room), quote(metric, metric_room),
-					 problem);
-}
-
 void
 parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 {
@@ -240,7 +136,7 @@ parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 	if (!number_read_value(parser, value, &sample.value, &problem))
 	{
 		if (problem)
-			fault_value(parser, metric, value, problem);
+			parser_fault_in_value(parser, metric, value, problem);
 		return;
 	}
 	if (unlikely(!time_is_in_range(time)))

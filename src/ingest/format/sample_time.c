@@ -9,11 +9,13 @@
 
 #include <math.h>
 
+#include "miscadmin.h"
 #include "pgtime.h"
 #include "utils/datetime.h"
 #include "utils/timestamp.h"
 
 #include "glue/compat.h"
+#include "ingest/format/fault.h"
 #include "ingest/format/number.h"
 #include "ingest/format/sample_time.h"
 

@@ -7,8 +7,10 @@
  */
 #include "postgres.h"
 
-#include "ingest/format/json_reader.h"
+#include "ingest/format/json_document.h"
 #include "ingest/format/number.h"
+#include "ingest/format/record.h"
+#include "ingest/format/telegraf.h"
 
 typedef struct Document
 {

@@ -1,0 +1,96 @@
+/*
+ * slice.h
+ *	  Scanning a message's text in place.
+ */
+#ifndef INGEST_FORMAT_SLICE_H
+#define INGEST_FORMAT_SLICE_H
+
+#include "store/series/series_key.h"
+
+#define UTF8_BOM "\xEF\xBB\xBF"
+#define EACH_BYTE(byte) (UINT64CONST(0x0101010101010101) * (byte))
+#define LITERAL(text) ((Slice){(text), sizeof(text) - 1})
+
+static inline Slice
+slice_between(const char *start, const char *end)
+{
+	return (Slice){start, (int) (end - start)};
+}
+
+static inline const char *
+slice_end(Slice text)
+{
+	return text.data + text.size;
+}
+
+static inline bool
+slice_is(Slice a, Slice b)
+{
+	return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+static inline bool
+is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool
+is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+static inline bool
+is_space(char c)
+{
+	return (unsigned char) c <= ' ' && (is_blank(c) || c == '\n' || c == '\r');
+}
+
+static inline const char *
+skip_blanks(const char *p, const char *end)
+{
+	while (p < end && is_blank(*p))
+		p++;
+	return p;
+}
+
+static inline const char *
+skip_spaces(const char *p, const char *end)
+{
+	while (p < end && is_space(*p))
+		p++;
+	return p;
+}
+
+/* Between records.  Files joined into one message each bring their own mark. */
+static inline const char *
+skip_spaces_and_marks(const char *p, const char *end)
+{
+	p = skip_spaces(p, end);
+	while (end - p >= 3 && memcmp(p, UTF8_BOM, 3) == 0)
+		p = skip_spaces(p + 3, end);
+	return p;
+}
+
+/* The next line feed, or "end". */
+static inline const char *
+find_line_end(const char *p, const char *end)
+{
+	const char *found = memchr(p, '\n', end - p);
+
+	return found ? found : end;
+}
+
+static inline Slice
+slice_trim(Slice text)
+{
+	const char *end = slice_end(text);
+	const char *start = skip_spaces(text.data, end);
+
+	while (end > start && is_space(end[-1]))
+		end--;
+	return slice_between(start, end);
+}
+
+#endif
