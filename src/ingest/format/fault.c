@@ -97,12 +97,12 @@ parser_check_text(Parser *parser, Slice text)
 bool
 parser_try(Parser *parser, void (*function)(void *), void *argument)
 {
-	MemoryContext caller = MemoryContextSwitchTo(parser->trial);
+	MemoryContext caller = MemoryContextSwitchTo(parser->try_memory);
 	uint32 holdoff = InterruptHoldoffCount;
 	uint32 cancel_holdoff = QueryCancelHoldoffCount;
 	volatile bool succeeded = true;
 
-	MemoryContextReset(parser->trial);
+	MemoryContextReset(parser->try_memory);
 	PG_TRY();
 	{
 		function(argument);

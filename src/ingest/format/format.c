@@ -40,14 +40,15 @@ find_format(const char *name)
 static int
 compare_paths(const void *a, const void *b)
 {
-	return slice_compare(((const Naming *) a)->path,
-						 ((const Naming *) b)->path);
+	return slice_compare(((const Utf8Mapping *) a)->path,
+						 ((const Utf8Mapping *) b)->path);
 }
 
-static Naming *
-make_namings(List *mappings, int *count)
+static Utf8Mapping *
+to_utf8_mappings(List *mappings, int *count)
 {
-	Naming *namings = palloc(sizeof(Naming) * list_length(mappings));
+	Utf8Mapping *converted =
+		palloc(sizeof(Utf8Mapping) * list_length(mappings));
 	ListCell *cell;
 
 	*count = 0;
@@ -55,11 +56,11 @@ make_namings(List *mappings, int *count)
 	{
 		const Mapping *mapping = lfirst(cell);
 
-		namings[(*count)++] = (Naming){slice_from_server(mapping->name),
-									   slice_from_server(mapping->path)};
+		converted[(*count)++] = (Utf8Mapping){slice_from_server(mapping->name),
+											  slice_from_server(mapping->path)};
 	}
-	qsort(namings, *count, sizeof(Naming), compare_paths);
-	return namings;
+	qsort(converted, *count, sizeof(Utf8Mapping), compare_paths);
+	return converted;
 }
 
 static bool
@@ -97,12 +98,15 @@ parser_create(const Stream *stream)
 				errdetail("Messages are UTF-8, which does not convert to it."));
 
 	if (has_renames(stream->labels))
-		parser->renames = make_namings(stream->labels, &parser->rename_count);
-	parser->picks = make_namings(stream->counters, &parser->pick_count);
+		parser->renames =
+			to_utf8_mappings(stream->labels, &parser->rename_count);
+	parser->counters =
+		to_utf8_mappings(stream->counters, &parser->counter_count);
 	parser->scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate record", ALLOCSET_DEFAULT_SIZES);
-	parser->trial = AllocSetContextCreate(
-		CurrentMemoryContext, "counter_rate trial", ALLOCSET_DEFAULT_SIZES);
+	parser->try_memory =
+		AllocSetContextCreate(CurrentMemoryContext, "counter_rate parser_try",
+							  ALLOCSET_DEFAULT_SIZES);
 	initStringInfo(&parser->key);
 	initStringInfo(&parser->metric);
 	if (parser->format->prepare)

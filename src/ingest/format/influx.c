@@ -206,7 +206,7 @@ emit_point(Point *point)
 			if (!begun && !begin_samples(point, &time))
 				return;
 			begun = true;
-			parser_emit_picked(parser, metric, time, without_suffix(value));
+			parser_emit_wanted(parser, metric, time, without_suffix(value));
 		}
 		if (stop == point->end || *stop != ',')
 			return;
@@ -216,7 +216,7 @@ emit_point(Point *point)
 }
 
 /*
- * Is a point whose string ran past its line sound to its end?  If not, the
+ * Is a point whose string ran past its line valid to its end?  If not, the
  * string was more likely never closed, and the other lines are points.
  */
 static bool
@@ -248,13 +248,13 @@ read_message(Parser *parser, Slice message)
 		if (line.data[0] == '#')
 			continue;
 
-		bool sound = read_point(&point, line.data);
+		bool valid = read_point(&point, line.data);
 
 		if (point.end > end)
 		{
 			Slice text = slice_between(line.data, point.end);
 
-			if (sound && check_long_point(&point, text))
+			if (valid && check_long_point(&point, text))
 			{
 				line = text;
 				lines.next = point.end;
@@ -264,10 +264,10 @@ read_message(Parser *parser, Slice message)
 				tried = point.end;
 				point.end = point.message_end = end;
 				parser_forget_fault(parser);
-				sound = read_point(&point, line.data);
+				valid = read_point(&point, line.data);
 			}
 		}
-		if (sound)
+		if (valid)
 			emit_point(&point);
 		parser_end_record(parser, line);
 	}

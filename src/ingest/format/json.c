@@ -12,7 +12,7 @@
 /* Something that the stream reads, and what the document has there. */
 typedef struct Field
 {
-	Naming naming;
+	Utf8Mapping mapping;
 	JsonItem item;
 } Field;
 
@@ -29,7 +29,8 @@ add_field(JsonState *state, const char *name, const char *path)
 {
 	Field *field = &state->fields[state->count];
 
-	field->naming = (Naming){slice_from_server(name), slice_from_server(path)};
+	field->mapping =
+		(Utf8Mapping){slice_from_server(name), slice_from_server(path)};
 	state->by_path[state->count++] = field;
 }
 
@@ -49,8 +50,8 @@ add_fields(JsonState *state, List *mappings)
 static int
 compare_fields(const void *a, const void *b)
 {
-	return slice_compare((*(Field *const *) a)->naming.path,
-						 (*(Field *const *) b)->naming.path);
+	return slice_compare((*(Field *const *) a)->mapping.path,
+						 (*(Field *const *) b)->mapping.path);
 }
 
 static void *
@@ -79,7 +80,7 @@ prepare(const Stream *stream)
 static inline bool
 path_has(const Field *field, int offset, Slice key, char then)
 {
-	const Slice *path = &field->naming.path;
+	const Slice *path = &field->mapping.path;
 
 	return path->size >= offset + key.size &&
 		   path->data[offset + key.size] == then &&
@@ -155,13 +156,14 @@ emit(Parser *parser)
 		const Field *label = &state->fields[i];
 		Slice value;
 
-		if (!json_item_label(parser, label->naming.path, label->item, &value) ||
-			!parser_add_label(parser, label->naming.name, value))
+		if (!json_item_label(parser, label->mapping.path, label->item,
+							 &value) ||
+			!parser_add_label(parser, label->mapping.name, value))
 			return;
 	}
 	for (; counter < end; counter++)
 		if (counter->item.type != ITEM_NULL)
-			parser_emit(parser, counter->naming.name, time,
+			parser_emit(parser, counter->mapping.name, time,
 						json_item_text(parser, counter->item));
 }
 

@@ -1,6 +1,6 @@
 /*
  * json_document.c
- *	  Cutting a message into JSON documents, sound and broken.
+ *	  Cutting a message into JSON documents, valid and broken.
  *
  * After a broken document, reading resumes at the first line that is not part
  * of it.  That may be before the place where it broke: a line that was cut
@@ -49,7 +49,7 @@ add_line(MalformedDocument *malformed, const char *p, const char *end)
 	return p;
 }
 
-/* Is the value at "p" sound, and followed by more of something around it? */
+/* Is the value at "p" valid, and followed by more of something around it? */
 static bool
 is_inner_value(Parser *parser, const char *p, const char *end)
 {
@@ -159,60 +159,60 @@ read_document(JsonReader *reader, void (*collect)(JsonReader *reader),
 }
 
 /* Where we are between documents. */
-typedef struct Frame
+typedef struct Framing
 {
 	const char *array; /* the bracket of the array that we are in */
 	bool damaged;	   /* its end may have gone with a reject */
 	char last;		   /* the punctuation just passed, if any */
-} Frame;
+} Framing;
 
 /* What an array has lost with its end cannot be kept, but it can be told. */
 static void
-leave_array(Parser *parser, Frame *frame)
+leave_array(Parser *parser, Framing *framing)
 {
-	if (frame->array && !frame->damaged)
+	if (framing->array && !framing->damaged)
 	{
 		parser_fault(parser,
 					 "invalid JSON: an array of documents is not closed");
-		parser_end_record(parser, (Slice){frame->array, 1});
+		parser_end_record(parser, (Slice){framing->array, 1});
 	}
-	*frame = (Frame){0};
+	*framing = (Framing){0};
 }
 
 /* Is the byte at "p" punctuation between documents?  If so, follow it. */
 static inline bool
-pass_punctuation(Parser *parser, Frame *frame, const char *p)
+pass_punctuation(Parser *parser, Framing *framing, const char *p)
 {
 	bool wants_element =
-		frame->array && (frame->last == '[' || frame->last == ',');
+		framing->array && (framing->last == '[' || framing->last == ',');
 
 	if (*p == '[' && !wants_element)
 	{
-		leave_array(parser, frame);
-		frame->array = p;
+		leave_array(parser, framing);
+		framing->array = p;
 	}
-	else if (*p == ']' && frame->array)
-		frame->array = NULL;
+	else if (*p == ']' && framing->array)
+		framing->array = NULL;
 	else if (*p != ',')
 		return false;
-	frame->last = *p;
+	framing->last = *p;
 	return true;
 }
 
 /* The bytes to reject for the broken document that starts at "p". */
 static Slice
-cut_malformed(Parser *parser, Frame *frame, Slice message, const char *p)
+cut_malformed(Parser *parser, Framing *framing, Slice message, const char *p)
 {
 	const char *end = find_malformed_end(parser, message, p);
 	Slice malformed;
 
 	/* Keep a line such as "[warn] no data" whole. */
-	if (frame->last == '[' && find_line_end(frame->array, p) == p)
-		p = frame->array;
+	if (framing->last == '[' && find_line_end(framing->array, p) == p)
+		p = framing->array;
 	malformed = slice_trim(slice_between(p, end));
-	frame->damaged = true;
-	if (p == frame->array && slice_end(malformed)[-1] == ']')
-		frame->array = NULL;
+	framing->damaged = true;
+	if (p == framing->array && slice_end(malformed)[-1] == ']')
+		framing->array = NULL;
 	return malformed;
 }
 
@@ -223,11 +223,11 @@ json_read_documents(Parser *parser, Slice message,
 {
 	const char *p = message.data;
 	const char *end = slice_end(message);
-	Frame frame = {0};
+	Framing framing = {0};
 
 	while ((p = skip_spaces_and_marks(p, end)) < end)
 	{
-		if (*p != '{' && pass_punctuation(parser, &frame, p))
+		if (*p != '{' && pass_punctuation(parser, &framing, p))
 		{
 			p++;
 			continue;
@@ -236,19 +236,20 @@ json_read_documents(Parser *parser, Slice message,
 		JsonReader reader = {.parser = parser,
 							 .next = p,
 							 .end = end,
-							 .depth = frame.array != NULL};
+							 .depth = framing.array != NULL};
 
 		read_document(&reader, collect, emit);
 
-		Slice record = reader.broken ? cut_malformed(parser, &frame, message, p)
-									 : slice_between(p, reader.next);
+		Slice record = reader.broken
+						   ? cut_malformed(parser, &framing, message, p)
+						   : slice_between(p, reader.next);
 
 		parser_end_record(parser, record);
 		p = slice_end(record);
-		frame.last = '\0';
+		framing.last = '\0';
 	}
-	if (frame.array)
-		leave_array(parser, &frame);
+	if (framing.array)
+		leave_array(parser, &framing);
 }
 
 bool

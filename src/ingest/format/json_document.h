@@ -9,7 +9,7 @@
 
 /*
  * Read each object of a message as a record.  "collect" walks its members to
- * the end; only if they prove sound does "emit" pass on what was collected.
+ * the end; only if they prove valid does "emit" pass on what was collected.
  */
 extern void json_read_documents(Parser *parser, Slice message,
 								void (*collect)(JsonReader *reader),

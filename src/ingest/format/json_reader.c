@@ -3,7 +3,7 @@
  *	  Walking JSON text in place.
  *
  * Plain strings, whole numbers and keywords are recognised here; the server's
- * lexer judges every other token.  Its parser is of no use to us: it copies
+ * lexer checks every other token.  Its parser is of no use to us: it copies
  * each token, and cannot stop after one document of many.
  */
 #include "postgres.h"
@@ -86,7 +86,7 @@ skip_plain(const char *p, const char *end)
 	return p;
 }
 
-/* Have the server's lexer judge a string, quotes included. */
+/* Have the server's lexer check a string, quotes included. */
 static void
 check_escapes(Parser *parser, Slice token)
 {

@@ -20,7 +20,7 @@ lines_open(Parser *parser, Slice message)
 				   .end = slice_end(text),
 				   .separator =
 					   memchr(text.data, '\n', text.size) ? '\n' : '\r',
-				   .sound = valid == message.size};
+				   .valid = valid == message.size};
 }
 
 bool
@@ -36,7 +36,7 @@ lines_next(Lines *lines, Slice *line)
 		if (!lines->next)
 			lines->next = lines->end;
 		*line = slice_trim(slice_between(start, lines->next));
-		if (lines->sound || parser_check_text(lines->parser, *line))
+		if (lines->valid || parser_check_text(lines->parser, *line))
 			return true;
 		parser_end_record(lines->parser, *line);
 	}

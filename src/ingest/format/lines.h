@@ -13,7 +13,7 @@ typedef struct Lines
 	const char *next;
 	const char *end;
 	char separator; /* LF, or CR in a message that has no LF between lines */
-	bool sound;		/* the whole message is valid text */
+	bool valid;		/* the whole message is valid text */
 } Lines;
 
 extern Lines lines_open(Parser *parser, Slice message);

@@ -31,11 +31,11 @@ typedef struct Format
 } Format;
 
 /* A Mapping in UTF-8.  Both slices are followed by a NUL. */
-typedef struct Naming
+typedef struct Utf8Mapping
 {
 	Slice name;
 	Slice path;
-} Naming;
+} Utf8Mapping;
 
 struct Parser
 {
@@ -44,13 +44,13 @@ struct Parser
 	CrKind kind;
 	uint64 max_whole;
 	TimeUnit time_unit;
-	bool convert;	 /* must text change encoding? */
-	Naming *renames; /* the labels with columns, if any is renamed */
+	bool convert;		  /* must text change encoding? */
+	Utf8Mapping *renames; /* the labels with columns, if any is renamed */
 	int rename_count;
-	Naming *picks; /* the wanted counters, sorted by path */
-	int pick_count;
+	Utf8Mapping *counters; /* the wanted counters, sorted by path */
+	int counter_count;
 
-	MemoryContext trial; /* for parser_try */
+	MemoryContext try_memory; /* for parser_try */
 
 	/* The message */
 	SampleSink *sink;

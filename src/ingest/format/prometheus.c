@@ -183,7 +183,7 @@ read_time(Page *page, Slice text)
 
 /* Read what follows the labels. */
 static void
-read_reading(Page *page, const char *p, const char *end, Slice metric)
+read_value_and_time(Page *page, const char *p, const char *end, Slice metric)
 {
 	Parser *parser = page->parser;
 	Slice value = next_word(p, end);
@@ -210,16 +210,16 @@ read_reading(Page *page, const char *p, const char *end, Slice metric)
 			return;
 		page->timed = true;
 	}
-	parser_emit_picked(parser, metric,
+	parser_emit_wanted(parser, metric,
 					   page->timed ? page->time : parser->message_time, value);
 }
 
-static Verdict
+static MetricType
 classify(const Page *page, Slice metric)
 {
 	return parser_wants(page->parser, metric)
 			   ? families_classify(page->families, metric)
-			   : VERDICT_OTHER;
+			   : METRIC_OTHER;
 }
 
 static void
@@ -230,10 +230,10 @@ read_sample(Page *page, Slice line)
 	const char *p = skip_name(line.data, end);
 	Series series = {.metric = slice_between(line.data, p)};
 	bool named = series.metric.size > 0;
-	Verdict verdict =
-		named ? classify(page, series.metric) : VERDICT_UNDECLARED;
+	MetricType metric_type =
+		named ? classify(page, series.metric) : METRIC_UNDECLARED;
 
-	if (verdict == VERDICT_OTHER)
+	if (metric_type == METRIC_OTHER)
 		return;
 	p = skip_blanks(p, end);
 	if (p < end && *p == '{')
@@ -246,10 +246,10 @@ read_sample(Page *page, Slice line)
 		return;
 	}
 	if (!named)
-		verdict = classify(page, series.metric);
-	if (verdict == VERDICT_COUNTER ||
-		(verdict == VERDICT_UNDECLARED && !series.quantile))
-		read_reading(page, p, end, series.metric);
+		metric_type = classify(page, series.metric);
+	if (metric_type == METRIC_COUNTER ||
+		(metric_type == METRIC_UNDECLARED && !series.quantile))
+		read_value_and_time(page, p, end, series.metric);
 }
 
 /* Only "# TYPE name type" means anything to us. */

@@ -94,7 +94,7 @@ emit(Parser *parser)
 		parser_fault(parser, "document has no \"value\"");
 	else if (document->value.type != ITEM_NULL &&
 			 json_item_time(parser, document->timestamp, &time))
-		parser_emit_picked(parser, metric, time,
+		parser_emit_wanted(parser, metric, time,
 						   json_item_text(parser, document->value));
 }
 

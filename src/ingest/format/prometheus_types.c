@@ -66,17 +66,17 @@ static const struct
 {
 	const char *suffix;
 	FamilyType type;
-	Verdict verdict;
-} members[] = {{"_total", FAMILY_COUNTER, VERDICT_COUNTER},
-			   {"_bucket", FAMILY_DISTRIBUTION, VERDICT_COUNTER},
-			   {"_sum", FAMILY_DISTRIBUTION, VERDICT_COUNTER},
-			   {"_count", FAMILY_DISTRIBUTION, VERDICT_COUNTER},
-			   {"_created", FAMILY_COUNTER, VERDICT_OTHER},
-			   {"_created", FAMILY_DISTRIBUTION, VERDICT_OTHER},
-			   {"_bucket", FAMILY_GAUGE_HISTOGRAM, VERDICT_OTHER},
-			   {"_gsum", FAMILY_GAUGE_HISTOGRAM, VERDICT_OTHER},
-			   {"_gcount", FAMILY_GAUGE_HISTOGRAM, VERDICT_OTHER},
-			   {"_info", FAMILY_INFO, VERDICT_OTHER}};
+	MetricType metric_type;
+} members[] = {{"_total", FAMILY_COUNTER, METRIC_COUNTER},
+			   {"_bucket", FAMILY_DISTRIBUTION, METRIC_COUNTER},
+			   {"_sum", FAMILY_DISTRIBUTION, METRIC_COUNTER},
+			   {"_count", FAMILY_DISTRIBUTION, METRIC_COUNTER},
+			   {"_created", FAMILY_COUNTER, METRIC_OTHER},
+			   {"_created", FAMILY_DISTRIBUTION, METRIC_OTHER},
+			   {"_bucket", FAMILY_GAUGE_HISTOGRAM, METRIC_OTHER},
+			   {"_gsum", FAMILY_GAUGE_HISTOGRAM, METRIC_OTHER},
+			   {"_gcount", FAMILY_GAUGE_HISTOGRAM, METRIC_OTHER},
+			   {"_info", FAMILY_INFO, METRIC_OTHER}};
 
 Families *
 families_create(void)
@@ -139,17 +139,17 @@ is_created_of_total(const Families *families, Slice stem, Slice suffix)
 		   slice_is((Slice){latest.data + stem.size, total.size}, total);
 }
 
-Verdict
+MetricType
 families_classify(Families *families, Slice metric)
 {
 	const char *cut = slice_end(metric);
 	FamilyType type;
 
 	if (families->table->members == 0)
-		return VERDICT_UNDECLARED;
+		return METRIC_UNDECLARED;
 	type = type_of(families, metric);
 	if (type != FAMILY_UNTYPED)
-		return type == FAMILY_COUNTER ? VERDICT_COUNTER : VERDICT_OTHER;
+		return type == FAMILY_COUNTER ? METRIC_COUNTER : METRIC_OTHER;
 
 	while (cut > metric.data && *--cut != '_')
 		continue;
@@ -162,7 +162,7 @@ families_classify(Families *families, Slice metric)
 		if (members[i].type == type &&
 			slice_is(suffix, (Slice){members[i].suffix,
 									 (int) strlen(members[i].suffix)}))
-			return members[i].verdict;
-	return is_created_of_total(families, stem, suffix) ? VERDICT_OTHER
-													   : VERDICT_UNDECLARED;
+			return members[i].metric_type;
+	return is_created_of_total(families, stem, suffix) ? METRIC_OTHER
+													   : METRIC_UNDECLARED;
 }

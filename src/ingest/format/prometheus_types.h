@@ -9,12 +9,12 @@
 
 typedef struct Families Families;
 
-typedef enum Verdict
+typedef enum MetricType
 {
-	VERDICT_UNDECLARED,
-	VERDICT_COUNTER,
-	VERDICT_OTHER
-} Verdict;
+	METRIC_UNDECLARED,
+	METRIC_COUNTER,
+	METRIC_OTHER
+} MetricType;
 
 extern Families *families_create(void);
 
@@ -24,7 +24,7 @@ extern void families_reset(Families *families);
 /* The name must last until the next reset. */
 extern void families_declare(Families *families, Slice name, Slice type);
 
-extern Verdict families_classify(Families *families, Slice metric);
+extern MetricType families_classify(Families *families, Slice metric);
 
 /* A summary's quantile is known by its label, even with no declaration. */
 static inline bool

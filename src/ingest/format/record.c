@@ -79,15 +79,15 @@ parser_add_tag(Parser *parser, Slice name, Slice value)
 
 	for (int i = 0; i < parser->rename_count; i++)
 	{
-		const Naming *naming = &parser->renames[i];
+		const Utf8Mapping *mapping = &parser->renames[i];
 
-		if (slice_is(name, naming->path))
+		if (slice_is(name, mapping->path))
 		{
-			if (!parser_add_label(parser, naming->name, value))
+			if (!parser_add_label(parser, mapping->name, value))
 				return false;
 			renamed = true;
 		}
-		else if (slice_is(name, naming->name))
+		else if (slice_is(name, mapping->name))
 			displaced = true;
 	}
 	if (renamed)
@@ -162,18 +162,18 @@ parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 					 problem);
 }
 
-/* The first pick whose path is not before the metric. */
+/* The first counter whose path is not before the metric. */
 static int
-find_pick(const Parser *parser, Slice metric)
+find_counter(const Parser *parser, Slice metric)
 {
 	int low = 0;
-	int high = parser->pick_count;
+	int high = parser->counter_count;
 
 	while (low < high)
 	{
 		int middle = low + (high - low) / 2;
 
-		if (slice_compare(parser->picks[middle].path, metric) < 0)
+		if (slice_compare(parser->counters[middle].path, metric) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -182,26 +182,26 @@ find_pick(const Parser *parser, Slice metric)
 }
 
 static bool
-pick_matches(const Parser *parser, int pick, Slice metric)
+counter_matches(const Parser *parser, int index, Slice metric)
 {
-	return pick < parser->pick_count &&
-		   slice_is(parser->picks[pick].path, metric);
+	return index < parser->counter_count &&
+		   slice_is(parser->counters[index].path, metric);
 }
 
 bool
 parser_wants(const Parser *parser, Slice metric)
 {
-	return parser->pick_count == 0 ||
-		   pick_matches(parser, find_pick(parser, metric), metric);
+	return parser->counter_count == 0 ||
+		   counter_matches(parser, find_counter(parser, metric), metric);
 }
 
 void
-parser_emit_picked(Parser *parser, Slice metric, TimestampTz time, Slice value)
+parser_emit_wanted(Parser *parser, Slice metric, TimestampTz time, Slice value)
 {
-	if (parser->pick_count == 0)
+	if (parser->counter_count == 0)
 		parser_emit(parser, metric, time, value);
 	else
-		for (int i = find_pick(parser, metric); pick_matches(parser, i, metric);
-			 i++)
-			parser_emit(parser, parser->picks[i].name, time, value);
+		for (int i = find_counter(parser, metric);
+			 counter_matches(parser, i, metric); i++)
+			parser_emit(parser, parser->counters[i].name, time, value);
 }

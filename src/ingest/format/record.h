@@ -27,7 +27,7 @@ extern void parser_emit(Parser *parser, Slice metric, TimestampTz time,
 						Slice value);
 
 /* The same for a metric that the message names: "counters" picks, renames. */
-extern void parser_emit_picked(Parser *parser, Slice metric, TimestampTz time,
+extern void parser_emit_wanted(Parser *parser, Slice metric, TimestampTz time,
 							   Slice value);
 extern bool parser_wants(const Parser *parser, Slice metric);
 

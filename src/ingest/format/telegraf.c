@@ -29,7 +29,7 @@ collect_into(JsonReader *reader, Document *document, bool in_batch)
 	*document = (Document){0};
 	while (json_next_member(reader, &key))
 	{
-		bool was_sound = !parser_has_fault(reader->parser);
+		bool was_valid = !parser_has_fault(reader->parser);
 		JsonItem item = json_read_item(reader);
 
 		if (slice_is(key, LITERAL("name")))
@@ -44,7 +44,7 @@ collect_into(JsonReader *reader, Document *document, bool in_batch)
 				 !in_batch)
 		{
 			/* A bad string will be found again, and cost only its metric. */
-			if (was_sound && !reader->broken)
+			if (was_valid && !reader->broken)
 				parser_forget_fault(reader->parser);
 			document->metrics = item;
 		}
@@ -113,7 +113,7 @@ emit_metric(Parser *parser, const Document *document)
 		if (!begun && !begin_samples(parser, document, &time))
 			return;
 		begun = true;
-		parser_emit_picked(parser, metric, time, (Slice){item.data, item.size});
+		parser_emit_wanted(parser, metric, time, (Slice){item.data, item.size});
 	}
 }
 
