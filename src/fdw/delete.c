@@ -19,6 +19,7 @@
 #include "fdw/plan.h"
 #include "fdw/selection.h"
 #include "glue/value.h"
+#include "store/samples/delete.h"
 
 typedef struct Victim
 {

@@ -18,7 +18,7 @@
 #include "fdw/insert.h"
 #include "glue/compat.h"
 #include "glue/value.h"
-#include "store/samples/samples.h"
+#include "store/samples/batch.h"
 
 typedef struct Insertion
 {

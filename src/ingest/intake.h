@@ -8,7 +8,7 @@
 #include "ingest/format/format.h"
 #include "ingest/source/source.h"
 #include "store/catalog/rejects.h"
-#include "store/samples/samples.h"
+#include "store/samples/batch.h"
 
 typedef struct Intake
 {

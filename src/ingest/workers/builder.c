@@ -18,7 +18,8 @@
 #include "ingest/workers/worker.h"
 #include "store/catalog/inbox.h"
 #include "store/catalog/rejects.h"
-#include "store/samples/samples.h"
+#include "store/maintenance/maintenance.h"
+#include "store/samples/staging.h"
 
 /* So that seal_stream returns on a stream that always has a build to do. */
 #define THOROUGH_YIELDS 8

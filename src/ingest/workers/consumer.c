@@ -20,6 +20,7 @@
 #include "store/catalog/gaps.h"
 #include "store/catalog/inbox.h"
 #include "store/catalog/stream_state.h"
+#include "store/maintenance/maintenance.h"
 
 /* How often to look for what nobody announces, such as COMMIT PREPARED. */
 #define POLL_INTERVAL USECS_PER_SEC

@@ -9,7 +9,7 @@
  */
 #include "postgres.h"
 
-#include "store/maintenance/merge.h"
+#include "store/maintenance/compact.h"
 
 /* Fewer samples than this do not pay for a row of their own. */
 #define WORTH_A_CHUNK 4096
@@ -20,9 +20,9 @@
 #define LATE_SHARE 8
 
 size_t
-cutter_next(Cutter *cutter, const CrSample **samples)
+chunk_splitter_next(ChunkSplitter *splitter, const CrSample **samples)
 {
-	CrBuffer *buffer = cutter->samples;
+	CrBuffer *buffer = splitter->samples;
 	CrTime first = 0;
 	CrTime last = 0;
 	size_t count = 0;
@@ -30,30 +30,31 @@ cutter_next(Cutter *cutter, const CrSample **samples)
 	buffer->size = 0;
 	for (;;)
 	{
-		if (cutter->left == 0)
+		if (splitter->left == 0)
 		{
 			const CrBlock *block =
-				cutter->cursor ? cr_cursor_next(cutter->cursor) : NULL;
+				splitter->cursor ? cr_cursor_next(splitter->cursor) : NULL;
 
 			if (block == NULL)
 			{
-				cutter->cursor = NULL;
+				splitter->cursor = NULL;
 				return count;
 			}
-			cutter->next = cr_cursor_samples(cutter->cursor);
-			cutter->left = block->count;
+			splitter->next = cr_cursor_samples(splitter->cursor);
+			splitter->left = block->count;
 		}
 
 		/* A block is within one hour, so within one week. */
 		if (count == 0)
-			first = cutter->next->time;
-		else if (chunk_ends(count, first, last, cutter->next->time))
+			first = splitter->next->time;
+		else if (chunk_ends(count, first, last, splitter->next->time))
 			return count;
-		last = cutter->next[cutter->left - 1].time;
-		cr_write_bytes(buffer, cutter->next, cutter->left * sizeof(CrSample));
+		last = splitter->next[splitter->left - 1].time;
+		cr_write_bytes(buffer, splitter->next,
+					   splitter->left * sizeof(CrSample));
 		*samples = (const CrSample *) buffer->data;
-		count += cutter->left;
-		cutter->left = 0;
+		count += splitter->left;
+		splitter->left = 0;
 	}
 }
 
@@ -93,7 +94,7 @@ rewrite(Chunks *chunks, int64 series, const ChunkRange *range,
 {
 	CrCursor *cursor = cr_cursor_create(chunks->kind);
 	CrBuffer buffer = {0};
-	Cutter cutter = {.cursor = cursor, .samples = &buffer};
+	ChunkSplitter splitter = {.cursor = cursor, .samples = &buffer};
 	ListCell *cell;
 
 	cr_cursor_reset(cursor, CR_TIME_MIN, CR_TIME_MAX, false);
@@ -105,7 +106,7 @@ rewrite(Chunks *chunks, int64 series, const ChunkRange *range,
 			elog(ERROR, "a chunk was deleted concurrently");
 		chunk_feed(lfirst(cell), cursor);
 	}
-	while ((count = cutter_next(&cutter, &samples)) > 0)
+	while ((count = chunk_splitter_next(&splitter, &samples)) > 0)
 		chunk_insert(chunks, series, samples, count);
 	cr_cursor_free(cursor);
 	cr_free(buffer.data);

@@ -1,133 +1,19 @@
 /*
  * maintenance.c
- *	  The order of maintenance's parts, and the transactions that they run in.
+ *	  The order of maintenance's parts.
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "utils/memutils.h"
-#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "store/maintenance/forget.h"
 #include "store/maintenance/maintenance.h"
+#include "store/maintenance/merge_plan.h"
+#include "store/maintenance/retention.h"
+#include "store/maintenance/vacuum.h"
 #include "store/samples/sample_locks.h"
-#include "store/samples/samples.h"
 #include "store/samples/staging.h"
-
-#define PAUSE_MICROSECONDS 2000
-#define MAX_WAITS 100
-
-/* Chunks are vacuumed whenever this share of them has been replaced. */
-#define GARBAGE_SHARE 64
-#define GARBAGE_MIN_BYTES (128 * 1024)
-
-void
-maintenance_pause(void)
-{
-	pg_usleep(PAUSE_MICROSECONDS);
-	CHECK_FOR_INTERRUPTS();
-}
-
-static bool
-must_yield(Maintenance *maintenance)
-{
-	if (maintenance->yield && maintenance->yield())
-		maintenance->stopped = maintenance->yielded = true;
-	return maintenance->stopped;
-}
-
-/*
- * Another holds a lock that we need.  Only thorough maintenance tries again,
- * and it soon makes way: seals must not wait behind it for a DELETE to end.
- */
-static bool
-wait_for_turn(Maintenance *maintenance)
-{
-	if (!maintenance->thorough || ++maintenance->waits > MAX_WAITS)
-	{
-		maintenance->stopped = true;
-		maintenance->yielded = maintenance->thorough;
-		return false;
-	}
-	maintenance_pause();
-	return true;
-}
-
-bool
-maintenance_begin(Maintenance *maintenance)
-{
-	/* Take one real step at least, or a busy stream would get none. */
-	if (maintenance->stopped ||
-		(maintenance->worked && must_yield(maintenance)))
-		return false;
-	for (;;)
-	{
-		StartTransactionCommand();
-		maintenance->stream =
-			stream_open(maintenance->relid, AccessShareLock, true);
-		if (maintenance->stream == NULL)
-			maintenance->stopped = true;
-		else if (sample_lock(maintenance->relid, LOCK_CHUNKS, ExclusiveLock,
-							 false))
-			break;
-		CommitTransactionCommand();
-		if (maintenance->stopped || !wait_for_turn(maintenance))
-			return false;
-	}
-	PushActiveSnapshot(GetTransactionSnapshot());
-	maintenance->state = maintenance->stored =
-		maintenance_state_read(maintenance->stream, NULL);
-	maintenance->expiry =
-		expiry_now(maintenance->stream, maintenance->thorough);
-	return true;
-}
-
-void
-maintenance_commit(Maintenance *maintenance)
-{
-	if (memcmp(&maintenance->state, &maintenance->stored,
-			   sizeof(MaintenanceState)) != 0)
-		maintenance_state_write(maintenance->stream, &maintenance->state);
-	PopActiveSnapshot();
-	CommitTransactionCommand();
-	maintenance->stream = NULL;
-
-	/* Let the next step's chunks take the place of those just replaced. */
-	if (maintenance->garbage > 0 &&
-		maintenance->garbage >= maintenance->garbage_limit)
-	{
-		vacuum_chunks(maintenance);
-		maintenance->garbage = 0;
-	}
-}
-
-Chunks *
-maintenance_open_chunks(Maintenance *maintenance)
-{
-	Chunks *chunks = chunks_open(maintenance->stream, RowExclusiveLock, NULL);
-
-	maintenance->garbage_limit =
-		Max(storage_pages(chunks->table) * BLCKSZ / GARBAGE_SHARE,
-			GARBAGE_MIN_BYTES);
-	return chunks;
-}
-
-void
-maintenance_close_chunks(Maintenance *maintenance, Chunks *chunks)
-{
-	maintenance->state.samples += chunks->samples_added;
-	maintenance->garbage += chunks->bytes_deleted;
-	chunks_close(chunks);
-}
-
-bool
-maintenance_step_is_full(const Maintenance *maintenance, const Chunks *chunks,
-						 int64 samples)
-{
-	return samples >= STEP_SAMPLES ||
-		   maintenance->garbage + chunks->bytes_deleted >=
-			   maintenance->garbage_limit;
-}
 
 /* Looking is put off while an old snapshot keeps staging blown up. */
 static bool
@@ -197,7 +83,7 @@ maintenance_run(Oid relid, bool thorough, bool (*yield)(void))
 		.relid = relid, .thorough = thorough, .yield = yield};
 
 	while (!sample_lock(relid, LOCK_MAINTENANCE, ExclusiveLock, false))
-		if (!wait_for_turn(&maintenance))
+		if (!maintenance_wait_for_turn(&maintenance))
 			return !maintenance.yielded;
 	maintenance.memory = AllocSetContextCreate(
 		caller, "counter_rate maintenance", ALLOCSET_DEFAULT_SIZES);

@@ -9,8 +9,10 @@
  */
 #include "postgres.h"
 
+#include "lib/binaryheap.h"
 #include "utils/memutils.h"
 
+#include "store/maintenance/compact.h"
 #include "store/maintenance/merge.h"
 
 /* Looking at a series counts as moving this many samples. */
@@ -35,6 +37,7 @@ typedef struct RunMerge
 	MemoryContext memory;
 	Input *inputs;
 	int input_count;
+	binaryheap *heap; /* of the inputs that have a page, lowest series first */
 	Table *pages;
 	Chunks *chunks;
 	PageWriter *writer;
@@ -59,25 +62,32 @@ load_page(RunMerge *merge, Input *input)
 	MemoryContextSwitchTo(caller);
 }
 
+static int64
+next_series(Datum input_pointer)
+{
+	const Input *input = (const Input *) DatumGetPointer(input_pointer);
+
+	return page_series(&input->page, input->next);
+}
+
+static int
+compare_inputs(Datum a, Datum b, void *arg)
+{
+	int64 x = next_series(a);
+	int64 y = next_series(b);
+
+	/* Fragments of one series keep the runs' order, mostly that of time. */
+	return x != y ? (x < y) - (x > y) : (a < b) - (a > b);
+}
+
 /* Set merge->from to the lowest series in any input, if there is one. */
 static bool
 find_next_series(RunMerge *merge)
 {
-	bool found = false;
-
-	for (int i = 0; i < merge->input_count; i++)
-	{
-		Input *input = &merge->inputs[i];
-		int64 series;
-
-		if (input->page.data == NULL)
-			continue;
-		series = page_series(&input->page, input->next);
-		if (!found || series < merge->from)
-			merge->from = series;
-		found = true;
-	}
-	return found;
+	if (binaryheap_empty(merge->heap))
+		return false;
+	merge->from = next_series(binaryheap_first(merge->heap));
+	return true;
 }
 
 static void
@@ -85,22 +95,22 @@ feed_series(RunMerge *merge, int64 series, CrCursor *cursor)
 {
 	CrBuffer fragments = {0};
 
-	for (int i = 0; i < merge->input_count; i++)
+	while (!binaryheap_empty(merge->heap) &&
+		   next_series(binaryheap_first(merge->heap)) == series)
 	{
-		Input *input = &merge->inputs[i];
+		Input *input = (Input *) DatumGetPointer(binaryheap_first(merge->heap));
+		Fragment fragment = page_fragment(&input->page, input->next);
 
-		while (input->page.data &&
-			   page_series(&input->page, input->next) == series)
-		{
-			Fragment fragment = page_fragment(&input->page, input->next);
-
-			if (input->next++ == 0)
-				storage_delete(merge->pages, &input->scan->tid);
-			fragment_keep(&fragment);
-			cr_write_bytes(&fragments, &fragment, sizeof(fragment));
-			if (input->next == input->page.count)
-				load_page(merge, input);
-		}
+		if (input->next++ == 0)
+			storage_delete(merge->pages, &input->scan->tid);
+		fragment_keep(&fragment);
+		cr_write_bytes(&fragments, &fragment, sizeof(fragment));
+		if (input->next == input->page.count)
+			load_page(merge, input);
+		if (input->page.data != NULL)
+			binaryheap_replace_first(merge->heap, PointerGetDatum(input));
+		else
+			binaryheap_remove_first(merge->heap);
 	}
 	fragments_feed((Fragment *) fragments.data,
 				   (int) (fragments.size / sizeof(Fragment)),
@@ -112,7 +122,7 @@ merge_series(RunMerge *merge, int64 series)
 {
 	MaintenanceState *state = &merge->maintenance->state;
 	CrCursor *cursor = cr_cursor_create(merge->chunks->kind);
-	Cutter cutter = {.cursor = cursor, .samples = &merge->samples};
+	ChunkSplitter splitter = {.cursor = cursor, .samples = &merge->samples};
 	CrTime written_week = DT_NOBEGIN;
 	int64 work = merge->work;
 	const CrSample *samples;
@@ -121,7 +131,7 @@ merge_series(RunMerge *merge, int64 series)
 	cr_cursor_reset(cursor, merge->maintenance->expiry.cutoff, CR_TIME_MAX,
 					false);
 	feed_series(merge, series, cursor);
-	while ((count = cutter_next(&cutter, &samples)) > 0)
+	while ((count = chunk_splitter_next(&splitter, &samples)) > 0)
 	{
 		if (chunk_limit(samples[0].time) == written_week)
 			chunks_refresh(merge->chunks);
@@ -166,6 +176,7 @@ begin_step(RunMerge *merge)
 	merge->chunks = maintenance_open_chunks(merge->maintenance);
 	merge->writer =
 		page_writer_begin(merge->pages, merge->output.id, stream->kind, false);
+	merge->heap = binaryheap_allocate(merge->input_count, compare_inputs, NULL);
 	merge->work = 0;
 
 	/* Once allocated, they grow in this context. */
@@ -180,6 +191,8 @@ begin_step(RunMerge *merge)
 		input->scan = run_scan(merge->pages, NULL, input->run.id, merge->from);
 		input->page.data = NULL;
 		load_page(merge, input);
+		if (input->page.data != NULL)
+			binaryheap_add(merge->heap, PointerGetDatum(input));
 	}
 }
 

@@ -12,6 +12,7 @@
 #include "utils/timestamp.h"
 
 #include "store/maintenance/merge.h"
+#include "store/maintenance/merge_plan.h"
 
 #define FAN_IN_BITS 3
 #define FAN_IN (1 << FAN_IN_BITS)

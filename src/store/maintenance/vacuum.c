@@ -10,43 +10,17 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "access/xact.h"
-#include "storage/procarray.h"
 #include "utils/timestamp.h"
 
-#include "store/maintenance/maintenance.h"
+#include "store/maintenance/horizon.h"
+#include "store/maintenance/vacuum.h"
 #include "store/samples/runs.h"
 #include "store/samples/staging.h"
 
 /* Staging at its usual size: three segments, of 32 bytes a sample at most. */
 #define USUAL_BYTES_PER_ROW 96
 #define USUAL_SPARE_PAGES 32
-
-/* How long thorough maintenance waits for the snapshots that hold its garbage.
- */
-#define PATIENCE (USECS_PER_SEC / 2)
-
-static int64
-next_xid(void)
-{
-	return (int64) U64FromFullTransactionId(ReadNextFullTransactionId());
-}
-
-/* Whether vacuum can remove all that was deleted before this xid8. */
-static bool
-horizon_has_passed(const Stream *stream, int64 xid)
-{
-	Table *table =
-		storage_open(&maintenance_state_table, stream->id, AccessShareLock);
-	TransactionId oldest = GetOldestNonRemovableTransactionId(table->relation);
-	int64 next = next_xid();
-
-	storage_close(table);
-
-	/* One from the future came from another cluster, in a dump. */
-	return xid > next || next - (uint32) ((uint32) next - oldest) >= xid;
-}
 
 bool
 shrink_is_due(const Stream *stream, const MaintenanceState *state)
@@ -55,38 +29,10 @@ shrink_is_due(const Stream *stream, const MaintenanceState *state)
 		   horizon_has_passed(stream, state->shrink_after);
 }
 
-/* Start a transaction for vacuum, which needs none of our locks. */
-static const Stream *
-begin_vacuum(const Maintenance *maintenance)
-{
-	StartTransactionCommand();
-	return stream_open(maintenance->relid, AccessShareLock, true);
-}
-
-/* Give the transactions that run now a moment to end. */
-static void
-await_horizon(Maintenance *maintenance)
-{
-	TimestampTz deadline = GetCurrentTimestamp() + PATIENCE;
-	int64 xid = next_xid();
-
-	while (maintenance->thorough && !maintenance->impatient)
-	{
-		const Stream *stream = begin_vacuum(maintenance);
-		bool passed = stream == NULL || horizon_has_passed(stream, xid);
-
-		CommitTransactionCommand();
-		if (passed)
-			return;
-		maintenance_pause();
-		maintenance->impatient = GetCurrentTimestamp() > deadline;
-	}
-}
-
 void
 vacuum_passing_rows(Maintenance *maintenance)
 {
-	const Stream *stream = begin_vacuum(maintenance);
+	const Stream *stream = maintenance_begin_vacuum(maintenance);
 
 	if (stream != NULL)
 	{
@@ -104,18 +50,6 @@ vacuum_passing_rows(Maintenance *maintenance)
 			}
 		}
 	}
-	CommitTransactionCommand();
-}
-
-void
-vacuum_chunks(Maintenance *maintenance)
-{
-	const Stream *stream;
-
-	await_horizon(maintenance);
-	stream = begin_vacuum(maintenance);
-	if (stream != NULL)
-		storage_vacuum(&chunks_table, stream->id, false);
 	CommitTransactionCommand();
 }
 
@@ -168,15 +102,15 @@ give_space_back(Maintenance *maintenance)
 		return;
 	if (maintenance->thorough || (maintenance->state.shrink_after == 0 &&
 								  is_blown_up(maintenance->stream)))
-		maintenance->state.shrink_after = next_xid();
+		maintenance->state.shrink_after = horizon_next_xid();
 	state = maintenance->state;
 	maintenance_commit(maintenance);
 	if (state.shrink_after == 0 ||
 		(!maintenance->thorough && state.retry_at > GetCurrentTimestamp()))
 		return;
 
-	await_horizon(maintenance);
-	stream = begin_vacuum(maintenance);
+	maintenance_await_horizon(maintenance);
+	stream = maintenance_begin_vacuum(maintenance);
 	due = stream != NULL && shrink_is_due(stream, &state);
 	done = due && shrink(stream, maintenance->thorough);
 	CommitTransactionCommand();

@@ -11,44 +11,42 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "store/maintenance/state.h"
+#include "store/samples/batch.h"
+#include "store/samples/maintenance_state.h"
 #include "store/samples/runs.h"
 #include "store/samples/sample_locks.h"
-#include "store/samples/samples.h"
 #include "store/samples/staging.h"
 #include "store/series/dictionary.h"
 
 /* Past this, the series that a batch remembers are forgotten all at once. */
-#define KNOWN_MAX_BYTES (128 * 1024 * 1024)
+#define CACHE_MAX_BYTES (128 * 1024 * 1024)
 
 /* A dictionary of up to this many pages is counted whenever that matters. */
 #define ALWAYS_COUNT_PAGES 128
 
 #define NO_GENERATION (-1)
 
-typedef struct Known
+typedef struct CachedSeries
 {
 	int64 id;
 
-	/* The dictionary has the series, as long as the maintenance state says
-	 * this. */
+	/* The dictionary has the series while this generation lasts. */
 	int64 generation;
 
-	/* Its number in the sample buffer, as long as the batch has had this many
-	 * sample buffers. */
-	int64 buffers;
+	/* Its number in the sample buffer, if this is the batch's round. */
+	int64 round;
 	uint32 number;
 
 	Slice key;
 	char bytes[FLEXIBLE_ARRAY_MEMBER];
-} Known;
+} CachedSeries;
 
-typedef struct KnownSlot
+typedef struct CacheSlot
 {
-	Known *known;
+	CachedSeries *cached;
 	uint32 hash;
 	char status;
-} KnownSlot;
+} CacheSlot;
 
 static inline bool
 same_key(Slice a, Slice b)
@@ -56,10 +54,10 @@ same_key(Slice a, Slice b)
 	return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
-#define SH_PREFIX known
-#define SH_ELEMENT_TYPE KnownSlot
-#define SH_KEY_TYPE Known *
-#define SH_KEY known
+#define SH_PREFIX cache
+#define SH_ELEMENT_TYPE CacheSlot
+#define SH_KEY_TYPE CachedSeries *
+#define SH_KEY cached
 #define SH_HASH_KEY(table, k) \
 	hash_bytes((const uint8 *) (k)->key.data, (k)->key.size)
 #define SH_EQUAL(table, a, b) same_key((a)->key, (b)->key)
@@ -75,13 +73,13 @@ struct Batch
 	Stream stream; /* its numbers only */
 	int64 segment;
 	bool new_segment;
-	SampleBuffer *buffer; /* each series' tag is its Known */
-	int64 buffers;
+	SampleBuffer *buffer; /* each series' tag is its CachedSeries */
+	int64 round;		  /* grows whenever the buffer is emptied */
 	MemoryContext scratch;
 
-	MemoryContext known_memory;
-	known_hash *known;
-	size_t known_bytes;
+	MemoryContext cache_memory;
+	cache_hash *cache;
+	size_t cache_bytes;
 	int64 generation; /* the maintenance state's, when we last looked */
 
 	/* The series in the sample buffer that the dictionary lacks. */
@@ -95,11 +93,11 @@ struct Batch
 };
 
 static void
-forget_known(Batch *batch)
+reset_cache(Batch *batch)
 {
-	MemoryContextReset(batch->known_memory);
-	batch->known = known_create(batch->known_memory, 16, NULL);
-	batch->known_bytes = 0;
+	MemoryContextReset(batch->cache_memory);
+	batch->cache = cache_create(batch->cache_memory, 16, NULL);
+	batch->cache_bytes = 0;
 }
 
 Batch *
@@ -114,14 +112,14 @@ batch_create(const Stream *stream)
 				 .settings.series_limit = stream->settings.series_limit};
 	batch->segment = BATCH_BACKFILL;
 	batch->buffer = sample_buffer_create();
-	batch->buffers = 1;
+	batch->round = 1;
 	batch->scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate batch", ALLOCSET_DEFAULT_SIZES);
-	batch->known_memory = AllocSetContextCreate(
+	batch->cache_memory = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate series", ALLOCSET_DEFAULT_SIZES);
 	batch->generation = NO_GENERATION;
 	batch->counted = -1;
-	forget_known(batch);
+	reset_cache(batch);
 	return batch;
 }
 
@@ -145,9 +143,9 @@ enter_series(Batch *batch, const BufferedSeries *series, int count)
 
 	for (int i = 0; i < count; i++)
 	{
-		Known *known = series[i].tag;
+		CachedSeries *cached = series[i].tag;
 
-		if (known->generation == batch->generation)
+		if (cached->generation == batch->generation)
 			continue;
 		if (latest == NULL)
 		{
@@ -156,10 +154,10 @@ enter_series(Batch *batch, const BufferedSeries *series, int count)
 				own = dictionary_open(&batch->stream, AccessShareLock,
 									  GetTransactionSnapshot());
 		}
-		if (!dictionary_seek(latest, known->id) ||
-			(own && !dictionary_seek(own, known->id)))
-			dictionary_insert(latest->table, known->id, known->key);
-		known->generation = batch->generation;
+		if (!dictionary_seek(latest, cached->id) ||
+			(own && !dictionary_seek(own, cached->id)))
+			dictionary_insert(latest->table, cached->id, cached->key);
+		cached->generation = batch->generation;
 	}
 	if (own)
 		storage_finish(own);
@@ -243,7 +241,7 @@ note_unwritten(Batch *batch, int64 id)
 	{
 		HASHCTL control = {.keysize = sizeof(int64),
 						   .entrysize = sizeof(int64),
-						   .hcxt = batch->known_memory};
+						   .hcxt = batch->cache_memory};
 
 		batch->unwritten_ids =
 			hash_create("counter_rate new series", 16, &control,
@@ -259,7 +257,7 @@ static const char *const collision =
 
 /* Fill in the id and generation of a key that is new to the batch. */
 static const char *
-look_up(Batch *batch, Known *known)
+look_up(Batch *batch, CachedSeries *cached)
 {
 	const char *problem = NULL;
 	TableScan *dictionary;
@@ -267,39 +265,39 @@ look_up(Batch *batch, Known *known)
 	if (batch->generation == NO_GENERATION)
 		batch->generation =
 			maintenance_state_read(&batch->stream, NULL).generation;
-	known->id = series_key_id(known->key);
-	known->generation = NO_GENERATION;
+	cached->id = series_key_id(cached->key);
+	cached->generation = NO_GENERATION;
 
 	dictionary = dictionary_open(&batch->stream, AccessShareLock, NULL);
-	if (dictionary_seek(dictionary, known->id))
+	if (dictionary_seek(dictionary, cached->id))
 	{
-		if (!same_key(dictionary_key(dictionary), known->key))
+		if (!same_key(dictionary_key(dictionary), cached->key))
 			problem = collision;
 		else if (!IsolationUsesXactSnapshot())
-			known->generation = batch->generation;
+			cached->generation = batch->generation;
 	}
 	else if (!has_room(batch, dictionary))
 		problem = "the stream has as many series as series.limit allows";
-	else if (!note_unwritten(batch, known->id))
+	else if (!note_unwritten(batch, cached->id))
 		problem = collision;
 	storage_finish(dictionary);
 	return problem;
 }
 
 static pg_noinline const char *
-learn(Batch *batch, Slice key, Known **result)
+cache_series(Batch *batch, Slice key, CachedSeries **result)
 {
-	Known probe = {.key = key};
-	size_t size = sizeof(Known) + key.size;
+	CachedSeries probe = {.key = key};
+	size_t size = sizeof(CachedSeries) + key.size;
 	MemoryContext caller;
 	const char *problem;
-	Known *known;
+	CachedSeries *cached;
 	bool found;
 
-	if (batch->known_bytes > KNOWN_MAX_BYTES)
+	if (batch->cache_bytes > CACHE_MAX_BYTES)
 	{
 		batch_end(batch);
-		forget_known(batch);
+		reset_cache(batch);
 	}
 
 	caller = MemoryContextSwitchTo(batch->scratch);
@@ -309,31 +307,31 @@ learn(Batch *batch, Slice key, Known **result)
 	if (problem)
 		return problem;
 
-	known = MemoryContextAlloc(batch->known_memory, size);
-	*known = probe;
-	known->key.data = memcpy(known->bytes, key.data, key.size);
-	known_insert(batch->known, known, &found);
-	batch->known_bytes += GetMemoryChunkSpace(known) + 2 * sizeof(KnownSlot);
-	*result = known;
+	cached = MemoryContextAlloc(batch->cache_memory, size);
+	*cached = probe;
+	cached->key.data = memcpy(cached->bytes, key.data, key.size);
+	cache_insert(batch->cache, cached, &found);
+	batch->cache_bytes += GetMemoryChunkSpace(cached) + 2 * sizeof(CacheSlot);
+	*result = cached;
 	return NULL;
 }
 
 const char *
 batch_add(Batch *batch, Slice key, CrSample sample)
 {
-	KnownSlot *slot = known_lookup(batch->known, &(Known){.key = key});
-	Known *known = slot ? slot->known : NULL;
+	CacheSlot *slot = cache_lookup(batch->cache, &(CachedSeries){.key = key});
+	CachedSeries *cached = slot ? slot->cached : NULL;
 	const char *problem;
 
-	if (known == NULL && (problem = learn(batch, key, &known)) != NULL)
+	if (cached == NULL && (problem = cache_series(batch, key, &cached)) != NULL)
 		return problem;
-	if (known->buffers != batch->buffers)
+	if (cached->round != batch->round)
 	{
-		known->buffers = batch->buffers;
-		known->number =
-			sample_buffer_new_series(batch->buffer, known->id, known);
+		cached->round = batch->round;
+		cached->number =
+			sample_buffer_new_series(batch->buffer, cached->id, cached);
 	}
-	sample_buffer_add(batch->buffer, known->number, &sample, 1);
+	sample_buffer_add(batch->buffer, cached->number, &sample, 1);
 	if (sample_buffer_size(batch->buffer) >= SAMPLE_BUFFER_FULL)
 		batch_end(batch);
 	return NULL;
@@ -345,7 +343,7 @@ batch_end(Batch *batch)
 	if (sample_buffer_size(batch->buffer) > 0)
 		write_out(batch);
 	sample_buffer_clear(batch->buffer);
-	batch->buffers++;
+	batch->round++;
 	hash_destroy(batch->unwritten_ids);
 	batch->unwritten_ids = NULL;
 	batch->unwritten = 0;

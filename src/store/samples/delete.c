@@ -19,9 +19,9 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "store/maintenance/state.h"
 #include "store/samples/chunks.h"
-#include "store/samples/reader.h"
+#include "store/samples/delete.h"
+#include "store/samples/maintenance_state.h"
 #include "store/samples/runs.h"
 #include "store/samples/sample_locks.h"
 #include "store/samples/staging.h"
@@ -53,7 +53,7 @@ sample_delete_begin(const Stream *stream)
 	deletion->memory = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate delete", ALLOCSET_DEFAULT_SIZES);
 	deletion->scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "counter_rate erased row",
+		AllocSetContextCreate(CurrentMemoryContext, "counter_rate deleted row",
 							  ALLOCSET_DEFAULT_SIZES);
 	return deletion;
 }

@@ -106,22 +106,6 @@ extern void fragment_decode(const Fragment *fragment, CrKind kind,
 extern void fragments_feed(const Fragment *fragments, int count, CrKind kind,
 						   CrCursor *cursor);
 
-/* Writes sample pages of one group.  Series must come by rising id. */
-typedef struct PageWriter PageWriter;
-
-/* Sample pages for staging hold only loose fragments, and never need TOAST. */
-extern PageWriter *page_writer_begin(Table *table, int64 group, CrKind kind,
-									 bool staging);
-extern void page_writer_add(PageWriter *writer, int64 series,
-							const CrSample *samples, size_t count);
-
-/* Take over a fragment of a sample page that is not bare, without decoding it.
- */
-extern void page_writer_copy(PageWriter *writer, const Fragment *fragment);
-
-/* Return the bytes written in all. */
-extern int64 page_writer_end(PageWriter *writer);
-
 /* What a reader or a deletion is after. */
 typedef struct PageQuery
 {
@@ -130,8 +114,7 @@ typedef struct PageQuery
 	CrTime since; /* both included */
 	CrTime until;
 
-	/* Gets each open sample page that may have such samples, as the scan's row.
-	 */
+	/* Gets each open page that may have such samples, as the scan's row. */
 	void (*visit)(void *arg, TableScan *scan, SamplePage *page);
 	void *arg;
 } PageQuery;

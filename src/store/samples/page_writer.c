@@ -8,8 +8,8 @@
 #include "utils/timestamp.h"
 
 #include "glue/compat.h"
-#include "store/samples/page.h"
 #include "store/samples/page_format.h"
+#include "store/samples/page_writer.h"
 
 /* Below this many samples, the codec's header costs more than it saves. */
 #define ENCODED_MIN_SAMPLES 16

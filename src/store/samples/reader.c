@@ -13,8 +13,8 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "store/maintenance/state.h"
 #include "store/samples/chunks.h"
+#include "store/samples/maintenance_state.h"
 #include "store/samples/reader.h"
 #include "store/samples/runs.h"
 #include "store/samples/staging.h"

@@ -9,36 +9,7 @@
 
 #include "core/codec/cursor.h"
 #include "store/catalog/stream.h"
-#include "store/series/series_key.h"
-
-typedef struct Series
-{
-	int64 id;
-	text *metric;
-	Jsonb *labels; /* an object of strings */
-} Series;
-
-extern Series *series_of_key(int64 id, Slice key);
-
-/* A label must have one of these values, compared as bytes. */
-typedef struct LabelMatch
-{
-	char *name;
-	List *values; /* of char *; NIL matches nothing */
-} LabelMatch;
-
-/* Conditions that an index serves.  All must hold. */
-typedef struct SeriesFilter
-{
-	List *metrics; /* of char *: any of them; NIL for all */
-	List *labels;  /* of LabelMatch */
-	int64 *ids;	   /* any of them; NULL for all */
-	int id_count;
-} SeriesFilter;
-
-/* The matching series, each once, by rising id, as a list of Series. */
-extern List *series_find(const Stream *stream, Snapshot snapshot,
-						 const SeriesFilter *filter);
+#include "store/series/series_find.h"
 
 typedef struct Reader Reader;
 
@@ -65,20 +36,5 @@ extern void reader_end(Reader *reader);
 /* Rough counts for the planner, at a cost that does not grow with them. */
 extern void samples_estimate(const Stream *stream, double *series,
 							 double *samples);
-
-/*
- * Remove samples of one series, staged or sealed, wherever a seal or a
- * compaction has moved them since they were read.  They may come in any order.
- * The stream must outlast the deletion.  Another transaction's deletion is
- * waited for.  Above READ COMMITTED, samples that have moved are a
- * serialization failure.  What this transaction inserts after the active
- * snapshot of sample_delete_begin is spared.
- */
-typedef struct SampleDelete SampleDelete;
-
-extern SampleDelete *sample_delete_begin(const Stream *stream);
-extern void sample_delete_add(SampleDelete *deletion, int64 series_id,
-							  const CrSample *samples, size_t count);
-extern void sample_delete_end(SampleDelete *deletion);
 
 #endif

@@ -174,8 +174,7 @@ run_scan(Table *pages, Snapshot snapshot, int64 run, int64 series)
 	return storage_scan(pages, "series", snapshot, keys, lengthof(keys));
 }
 
-/* Probe a run for each wanted series that the last sample page did not reach.
- */
+/* Probe a run for each wanted series that the last page did not reach. */
 static void
 probe_run(TableScan *scan, int64 run, const PageQuery *query)
 {

@@ -10,7 +10,7 @@
 #define STORE_SAMPLES_RUNS_H
 
 #include "store/catalog/stream.h"
-#include "store/samples/page.h"
+#include "store/samples/page_writer.h"
 #include "store/samples/sample_buffer.h"
 
 extern const TableDef runs_table;
@@ -28,8 +28,7 @@ typedef struct SortedRun
 	CrTime last_time;
 	TimestampTz since; /* when the longest-waiting of its samples was sealed */
 
-	/* While a merge is unfinished, its inputs and output have the output's id.
-	 */
+	/* An unfinished merge's inputs and output have the output's id. */
 	int64 target;
 } SortedRun;
 
@@ -58,8 +57,7 @@ extern SortedRun *runs_read(const Stream *stream, Snapshot snapshot,
 extern int64 *runs_written_since(const Stream *stream, CommandId command,
 								 int *count);
 
-/* Scan the sample pages of a run by series, from those that may hold "series".
- */
+/* Scan a run's pages by series, from those that may hold "series". */
 extern TableScan *run_scan(Table *pages, Snapshot snapshot, int64 run,
 						   int64 series);
 

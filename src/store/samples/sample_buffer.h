@@ -7,8 +7,7 @@
 
 #include "core/sample.h"
 
-/* Past this many samples, a sample buffer should be emptied.  Each takes 36
- * bytes. */
+/* Past this many samples, of 36 bytes each, a buffer should be emptied. */
 #define SAMPLE_BUFFER_FULL (1 << 20)
 
 typedef struct SampleBuffer SampleBuffer;
@@ -26,12 +25,10 @@ typedef struct BufferedSeries
 extern SampleBuffer *sample_buffer_create(void);
 extern void sample_buffer_free(SampleBuffer *buffer);
 
-/* Find or enter a series, and return its number, good until
- * sample_buffer_clear. */
+/* Find or enter a series.  Its number is good until sample_buffer_clear. */
 extern uint32 sample_buffer_series(SampleBuffer *buffer, int64 id);
 
-/* The same for one that is not there yet; sample_buffer_series will not find
- * it. */
+/* The same for a new one, which sample_buffer_series will not find. */
 extern uint32 sample_buffer_new_series(SampleBuffer *buffer, int64 id,
 									   void *tag);
 

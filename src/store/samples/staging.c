@@ -8,9 +8,8 @@
 #include "utils/rel.h"
 
 #include "glue/compat.h"
-#include "store/maintenance/state.h"
+#include "store/samples/maintenance_state.h"
 #include "store/samples/runs.h"
-#include "store/samples/samples.h"
 #include "store/samples/staging.h"
 
 #define SMALL_PAGE_MAX_BYTES (BLCKSZ / 4)

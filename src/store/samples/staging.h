@@ -14,8 +14,7 @@
 
 extern const TableDef staging_table;
 
-/* Stage the result of sample_buffer_sort; "first" if the segment may be a new
- * one. */
+/* Stage the result of sample_buffer_sort; "first" if the segment may be new. */
 extern void staging_write(const Stream *stream, int64 segment, bool first,
 						  const BufferedSeries *series, int count);
 
@@ -25,5 +24,12 @@ extern void staging_write(const Stream *stream, int64 segment, bool first,
  * Maintenance seals its rows so far, which changes nothing but where they are.
  */
 extern bool staging_has_small_pages(const Stream *stream, int64 *segment);
+
+/* Told how many of a segment's samples are built. */
+typedef void (*BuildProgress)(int64 done);
+
+/* Move a segment from staging to a run, in the caller's transaction. */
+extern void samples_seal(const Stream *stream, int64 segment,
+						 BuildProgress progress);
 
 #endif

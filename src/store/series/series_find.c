@@ -11,8 +11,8 @@
 #include "utils/builtins.h"
 
 #include "glue/compat.h"
-#include "store/samples/reader.h"
 #include "store/series/dictionary.h"
+#include "store/series/series_find.h"
 
 /* What ginarrayconsistent calls "has any of". */
 #define OVERLAP_STRATEGY 1

@@ -1,12 +1,12 @@
 /*
- * state.c
+ * maintenance_state.c
  *	  What maintenance remembers about a stream, and the tasks left for it.
  */
 #include "postgres.h"
 
 #include "utils/timestamp.h"
 
-#include "store/maintenance/state.h"
+#include "store/samples/maintenance_state.h"
 
 enum
 {

@@ -1,9 +1,9 @@
 /*
- * state.h
+ * maintenance_state.h
  *	  What maintenance remembers about a stream, and the tasks left for it.
  */
-#ifndef STORE_MAINTENANCE_STATE_H
-#define STORE_MAINTENANCE_STATE_H
+#ifndef STORE_SAMPLES_MAINTENANCE_STATE_H
+#define STORE_SAMPLES_MAINTENANCE_STATE_H
 
 #include "core/sample.h"
 #include "store/catalog/stream.h"
@@ -31,8 +31,7 @@ typedef struct MaintenanceState
 extern MaintenanceState maintenance_state_read(const Stream *stream,
 											   Snapshot snapshot);
 
-/* The caller holds LOCK_CHUNKS, and did so when it read the maintenance state.
- */
+/* The caller holds LOCK_CHUNKS, and did so when it read the state. */
 extern void maintenance_state_write(const Stream *stream,
 									const MaintenanceState *state);
 

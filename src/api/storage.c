@@ -1,0 +1,61 @@
+/*
+ * storage.c
+ *	  Showing users a stream's size and its series.
+ */
+#include "postgres.h"
+
+#include "catalog/objectaddress.h"
+#include "fmgr.h"
+#include "funcapi.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+#include "utils/tuplestore.h"
+
+#include "store/samples/samples.h"
+#include "store/series/series_find.h"
+#include "store/table/table.h"
+
+PG_FUNCTION_INFO_V1(counter_rate_stream_size);
+Datum
+counter_rate_stream_size(PG_FUNCTION_ARGS)
+{
+	Oid relid = PG_GETARG_OID(0);
+	char *name = get_rel_name(relid);
+
+	if (name != NULL && !samples_may_read(relid))
+		aclcheck_error(ACLCHECK_NO_PRIV,
+					   get_relkind_objtype(get_rel_relkind(relid)), name);
+	PG_RETURN_INT64(
+		storage_size(stream_open(relid, AccessShareLock, false)->id));
+}
+
+/* The series of one stream; none if it is gone or not the user's to read. */
+PG_FUNCTION_INFO_V1(counter_rate_series_rows);
+Datum
+counter_rate_series_rows(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	Oid relid = PG_GETARG_OID(0);
+	const Stream *stream;
+	List *all;
+	ListCell *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (!samples_may_read(relid) ||
+		(stream = stream_open(relid, AccessShareLock, true)) == NULL)
+		return (Datum) 0;
+
+	all = series_find(stream, GetActiveSnapshot(), &(SeriesFilter){0});
+	foreach (cell, all)
+	{
+		const Series *series = lfirst(cell);
+		Datum row[] = {Int64GetDatum(series->id),
+					   PointerGetDatum(series->metric),
+					   JsonbPGetDatum(series->labels)};
+		bool nulls[lengthof(row)] = {0};
+
+		tuplestore_putvalues(result->setResult, result->setDesc, row, nulls);
+	}
+	return (Datum) 0;
+}

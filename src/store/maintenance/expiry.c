@@ -1,0 +1,38 @@
+/*
+ * expiry.c
+ *	  What a stream's retention means at this moment.
+ */
+#include "postgres.h"
+
+#include "utils/fmgrprotos.h"
+#include "utils/timestamp.h"
+
+#include "store/maintenance/expiry.h"
+
+/* Samples outlive the retention by this share of it, or a day, at most. */
+#define GRACE_SHARE 16
+
+/* Further back than this, the time would be out of range. */
+#define LONGEST_RETENTION_DAYS (6000 * DAYS_PER_YEAR)
+
+Expiry
+expiry_now(const Stream *stream, bool exact)
+{
+	Interval *retention = stream->settings.retention;
+	TimestampTz now = GetCurrentTimestamp();
+	CrTime cutoff;
+	int64 grace;
+
+	if (retention == NULL ||
+		(double) retention->month * DAYS_PER_YEAR / MONTHS_PER_YEAR +
+				retention->day + (double) retention->time / USECS_PER_DAY >
+			LONGEST_RETENTION_DAYS)
+		return (Expiry){CR_TIME_MIN, CR_TIME_MIN, CR_TIME_MIN};
+
+	cutoff = DatumGetTimestampTz(
+		DirectFunctionCall2(timestamptz_mi_interval, TimestampTzGetDatum(now),
+							IntervalPGetDatum(retention)));
+	cutoff = Min(cutoff, now);
+	grace = exact ? 0 : Min((now - cutoff) / GRACE_SHARE, USECS_PER_DAY);
+	return (Expiry){cutoff, cutoff - grace / 2, cutoff - grace};
+}
