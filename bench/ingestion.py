@@ -14,10 +14,9 @@ from database import Database
 from fleet import DAY, HOST, HOUR, JSON, VALUE, Fleet
 from measure import check, seconds, wait_until
 from queries import grouped
-from report import Result
+from report import PER_SAMPLE, Result
 from servers import LOOPBACK, kafka_mock, redis_server
 
-PER_MESSAGE = "ns a sample"
 TICK = 0.01
 BACKLOG = 4 * DAY
 
@@ -93,7 +92,7 @@ def rate(db: Database) -> Iterator[Result]:
     copy = copy_seconds(db, fleet) / fleet.samples * 1e9
     for broker, measure in ("Redis", redis_seconds), ("Kafka", kafka_seconds):
         yield Result(f"Ingestion from {broker}, until sealed",
-                     measure(db, fleet) / fleet.samples * 1e9, "COPY", copy, PER_MESSAGE, 1 / 3)
+                     measure(db, fleet) / fleet.samples * 1e9, "COPY", copy, PER_SAMPLE, 1 / 3)
 
 
 def delays(db: Database, per_second: float, pauseless: bool) -> tuple[float, float, int, float]:

@@ -3,17 +3,15 @@
 import gzip
 import io
 import itertools
-import os
 import re
 from collections.abc import Iterator
 
 from database import Database
 from fleet import DAY, HOST, HOUR, TIME, VALUE, Fleet
 from measure import check, race
-from report import Result
+from recording import path as recording_path
+from report import SIZE, Result
 from servers import exposition, prometheus, victoria
-
-SIZE = "bytes a sample"
 
 
 def grouped(relation: str, width: int, aggregate: str = "counter_increase(ts, value)") -> str:
@@ -84,8 +82,8 @@ def stream(db: Database) -> Iterator[Result]:
 
 def recording(db: Database) -> Iterator[Result]:
     """A node_exporter's counters, as gzipped Prometheus text with times, for 100 hosts."""
-    path = os.environ.get("RECORDING", "../shared/data/node_counters.prom.gz")
-    if not os.path.exists(path):
+    path = recording_path()
+    if path is None:
         print("| Size of a recording: skipped, as RECORDING names no file | | | | | |")
         return
     with gzip.open(path) as file:

@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
+SIZE = "bytes a sample"
+PER_SAMPLE = "ns a sample"
+
 
 @dataclass
 class Result:

@@ -10,11 +10,16 @@ from pathlib import Path
 import growth
 import ingestion
 import memory
+import monitoring
 import queries
 import report
 from database import Database
 
 PARTS = {
+    "estate-wide": monitoring.wide,
+    "estate-long": monitoring.long,
+    "estate-copies": monitoring.copies,
+    "million": monitoring.million,
     "table": queries.table,
     "stream": queries.stream,
     "recording": queries.recording,
@@ -26,9 +31,11 @@ CHART = Path("build/performance.svg")
 
 
 def main(names: list[str]) -> None:
+    if "estate" in names:
+        names = [name for name in names if name != "estate"] + ["estate-wide", "estate-long"]
     choices = [*PARTS, "memory"]
     if not set(names) <= set(choices):
-        sys.exit(f"the parts are: {' '.join(choices)}")
+        sys.exit(f"the parts are: estate {' '.join(choices)}")
     names = names or choices
     charted = []
     print(report.HEADER)

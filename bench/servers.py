@@ -8,6 +8,7 @@ import tempfile
 import urllib.parse
 import urllib.request
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -74,21 +75,33 @@ class Victoria(PromQL):
                    for line in self.request("/metrics").decode().splitlines()
                    if line.startswith(tuple(f'{name}{{type="{kind}' for kind in types)))
 
-    def load(self, pages: Iterable[bytes], samples: int) -> None:
-        """Import Prometheus text, and merge it as far as it will go."""
+    def receive(self, pages: Iterable[bytes], samples: int) -> None:
+        """Import Prometheus text, on a connection for each core, until all is visible."""
         def flushed() -> bool:
             self.request("/internal/force_flush")
             return self.gauge("vm_rows", "storage") == samples
 
+        with ThreadPoolExecutor(os.cpu_count()) as senders:
+            list(senders.map(lambda page: self.request("/api/v1/import/prometheus", page), pages))
+        wait_until("VictoriaMetrics to flush", flushed)
+
+    def at_rest(self) -> bool:
+        return self.gauge("vm_active_merges", "storage", "indexdb") == 0
+
+    def settle(self) -> None:
+        wait_until("VictoriaMetrics to end its merges", self.at_rest)
+
+    def merge(self) -> None:
+        """Merge the data as far as it will go."""
         def merged() -> bool:
             self.request("/internal/force_merge")
-            return (self.gauge("vm_parts", "storage") == 1
-                    and self.gauge("vm_active_merges", "storage", "indexdb") == 0)
+            return self.gauge("vm_parts", "storage") == 1 and self.at_rest()
 
-        for page in pages:
-            self.request("/api/v1/import/prometheus", page)
-        wait_until("VictoriaMetrics to flush", flushed)
         wait_until("VictoriaMetrics to merge", merged)
+
+    def load(self, pages: Iterable[bytes], samples: int) -> None:
+        self.receive(pages, samples)
+        self.merge()
 
     def size(self) -> float:
         return self.gauge("vm_data_size_bytes", "storage", "indexdb")
