@@ -16,6 +16,7 @@
 #include "utils/timestamp.h"
 
 #include "glue/compat.h"
+#include "ingest/source/share.h"
 #include "ingest/source/source.h"
 #include "ingest/workers/jobs.h"
 #include "ingest/workers/life_cycle.h"

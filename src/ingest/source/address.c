@@ -9,25 +9,17 @@
  */
 #include "postgres.h"
 
-#include "access/reloptions.h"
-#include "catalog/pg_foreign_server_d.h"
-#include "catalog/pg_user_mapping_d.h"
-#include "commands/defrem.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "utils/acl.h"
 #include "utils/inval.h"
 #include "utils/syscache.h"
 #include "utils/varlena.h"
 
 #include "glue/compat.h"
-#include "glue/text.h"
 #include "ingest/source/address.h"
 #include "ingest/source/properties.h"
-#include "ingest/source/source.h"
-
-PG_FUNCTION_INFO_V1(counter_rate_wrapper_validator);
+#include "ingest/source/server_options.h"
 
 /* Counts changes to servers, user mappings and roles; 0 until we listen. */
 static uint64 changes;
@@ -37,42 +29,6 @@ keep_statement_secret(void *unused)
 {
 	errhidestmt(true);
 	errhidecontext(true);
-}
-
-static char *
-find_option(List *options, const char *name)
-{
-	ListCell *cell;
-
-	foreach (cell, options)
-		if (strcmp(((DefElem *) lfirst(cell))->defname, name) == 0)
-			return defGetString(lfirst(cell));
-	return NULL;
-}
-
-/* The options that are Kafka properties, without their prefix. */
-static List *
-kafka_options(List *options)
-{
-	List *properties = NIL;
-	ListCell *cell;
-
-	foreach (cell, options)
-	{
-		const DefElem *option = lfirst(cell);
-		const char *name = settings_kafka_property(option->defname);
-
-		if (name != NULL)
-			properties = lappend(properties,
-								 makeDefElem(pstrdup(name), option->arg, -1));
-	}
-	return properties;
-}
-
-static Url
-server_url(const char *text)
-{
-	return url_parse(text_trimmed(text, strlen(text)));
 }
 
 /* The foreign server that a source names, or NULL if it is a URL. */
@@ -105,7 +61,7 @@ find_server(const char *name)
 						"foreign server followed by /topic or /key."));
 	if (strcmp(GetForeignDataWrapper(server->fdwid)->fdwname, "counter_rate") !=
 			0 ||
-		find_option(server->options, "url") == NULL)
+		server_option(server->options, "url") == NULL)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("server \"%s\" is not a broker", server->servername),
 				errhint("It needs the foreign-data wrapper counter_rate, and "
@@ -126,7 +82,7 @@ address_locate(const char *source)
 		ForeignServer *server = find_server(name);
 
 		address->server = server->serverid;
-		address->url = server_url(find_option(server->options, "url"));
+		address->url = server_url(server_option(server->options, "url"));
 		address->url.path = pstrdup(strchr(source, '/') + 1);
 	}
 	if (address->url.path[0] == '\0')
@@ -171,12 +127,12 @@ apply_server(Address *address, Oid owner)
 				errdetail("The stream's owner, \"%s\", needs USAGE on it.",
 						  GetUserNameFromId(owner, false)));
 	credentials = mapping_options(owner, server->serverid);
-	address->user = find_option(credentials, "user");
-	address->password = find_option(credentials, "password");
+	address->user = server_option(credentials, "user");
+	address->password = server_option(credentials, "password");
+	address->properties = list_concat(address->properties,
+									  server_kafka_properties(server->options));
 	address->properties =
-		list_concat(address->properties, kafka_options(server->options));
-	address->properties =
-		list_concat(address->properties, kafka_options(credentials));
+		list_concat(address->properties, server_kafka_properties(credentials));
 }
 
 static void
@@ -243,84 +199,4 @@ address_recheck(Address *address)
 				errmsg("reconnecting, as the foreign server or user mapping "
 					   "has changed"));
 	address->changes_seen = now->changes_seen;
-}
-
-static void
-refuse_option(const DefElem *option, const char *hint)
-{
-	ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
-			errmsg("invalid option \"%s\"", option->defname),
-			errhint("%s", hint));
-}
-
-static void
-validate_server(List *options)
-{
-	const char *text = find_option(options, "url");
-	ListCell *cell;
-
-	if (options != NIL && !superuser())
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("must be superuser to set the options of a broker"));
-	foreach (cell, options)
-	{
-		const DefElem *option = lfirst(cell);
-
-		if (strcmp(option->defname, "url") != 0 &&
-			settings_kafka_property(option->defname) == NULL)
-			refuse_option(option,
-						  "Valid options of a server are: url, kafka.*. "
-						  "Credentials belong in a user mapping.");
-	}
-	properties_check(kafka_options(options), GetUserId());
-	if (text != NULL)
-	{
-		Url url = server_url(text);
-
-		source_check_scheme(url.scheme);
-		if (url.path[0] != '\0')
-			ereport(
-				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("a server's URL must not name a topic or key"),
-				errhint("Give it in the stream's source, as server/topic. "
-						"For a Redis database, end the URL in ?db=number."));
-	}
-}
-
-static void
-validate_mapping(List *options)
-{
-	ListCell *cell;
-
-	foreach (cell, options)
-	{
-		const DefElem *option = lfirst(cell);
-
-		if (strcmp(option->defname, "user") != 0 &&
-			strcmp(option->defname, "password") != 0 &&
-			strcmp(option->defname, "kafka.ssl.key.pem") != 0 &&
-			strcmp(option->defname, "kafka.ssl.key.password") != 0)
-			refuse_option(
-				option, "Valid options of a user mapping are: user, password, "
-						"kafka.ssl.key.pem, kafka.ssl.key.password.");
-	}
-}
-
-Datum
-counter_rate_wrapper_validator(PG_FUNCTION_ARGS)
-{
-	ErrorContextCallback secrecy = {error_context_stack, keep_statement_secret};
-	List *options = untransformRelOptions(PG_GETARG_DATUM(0));
-
-	error_context_stack = &secrecy;
-	if (PG_GETARG_OID(1) == ForeignServerRelationId)
-		validate_server(options);
-	else if (PG_GETARG_OID(1) == UserMappingRelationId)
-		validate_mapping(options);
-	else if (options != NIL)
-		refuse_option(linitial(options),
-					  "Only servers and user mappings have options. Use "
-					  "counter_rate.alter_stream to change a stream.");
-	error_context_stack = secrecy.previous;
-	PG_RETURN_VOID();
 }

@@ -2,8 +2,8 @@
  * address.h
  *	  What a stream's source names: a broker, a topic or key, and credentials.
  */
-#ifndef INGEST_ADDRESS_H
-#define INGEST_ADDRESS_H
+#ifndef INGEST_SOURCE_ADDRESS_H
+#define INGEST_SOURCE_ADDRESS_H
 
 #include "ingest/source/url.h"
 #include "store/catalog/stream.h"

@@ -19,7 +19,7 @@
 
 #include "glue/compat.h"
 #include "ingest/format/format.h"
-#include "ingest/source/source.h"
+#include "ingest/source/inbox.h"
 #include "store/catalog/inbox.h"
 
 typedef struct Inbox

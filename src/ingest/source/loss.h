@@ -2,8 +2,8 @@
  * loss.h
  *	  The ways in which a broker can fail to have our position.
  */
-#ifndef INGEST_LOSS_H
-#define INGEST_LOSS_H
+#ifndef INGEST_SOURCE_LOSS_H
+#define INGEST_SOURCE_LOSS_H
 
 /* For a count, an offset or a checksum. */
 #define UNKNOWN (-1)

@@ -2,8 +2,8 @@
  * properties.h
  *	  The librdkafka properties that users may set.
  */
-#ifndef INGEST_PROPERTIES_H
-#define INGEST_PROPERTIES_H
+#ifndef INGEST_SOURCE_PROPERTIES_H
+#define INGEST_SOURCE_PROPERTIES_H
 
 #include "nodes/pg_list.h"
 

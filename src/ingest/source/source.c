@@ -5,11 +5,11 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "storage/latch.h"
-#include "utils/wait_event.h"
 
 #include "ingest/source/address.h"
+#include "ingest/source/kafka/kafka.h"
 #include "ingest/source/properties.h"
+#include "ingest/source/redis/redis.h"
 #include "ingest/source/source.h"
 
 typedef struct Broker
@@ -121,35 +121,4 @@ source_keeps_positions(const Stream *before, const Stream *after)
 	return strcmp(old.path, new.path) == 0 &&
 		   (old.scheme == NULL || new.scheme == NULL ||
 			strcmp(old.scheme, new.scheme) == 0);
-}
-
-/*
- * Consumers take the stream's partitions in turn.  Counting by place in the
- * list keeps that even when a server's share is, say, the odd partitions.
- */
-bool
-source_owns(const Stream *stream, int consumer, int32 partition)
-{
-	const StreamSettings *settings = &stream->settings;
-	ListCell *cell;
-
-	if (settings->partitions == NIL)
-		return partition % settings->consumers == consumer;
-	foreach (cell, settings->partitions)
-		if (lfirst_int(cell) == partition)
-			return foreach_current_index(cell) % settings->consumers ==
-				   consumer;
-	return false;
-}
-
-bool
-source_sleep(int descriptor, int events, long timeout_ms)
-{
-	events = WaitLatchOrSocket(
-		MyLatch, events | WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-		descriptor, timeout_ms, PG_WAIT_EXTENSION);
-	if (events & WL_LATCH_SET)
-		ResetLatch(MyLatch);
-	CHECK_FOR_INTERRUPTS();
-	return (events & WL_LATCH_SET) == 0;
 }

@@ -2,8 +2,8 @@
  * url.h
  *	  scheme://host[:port][,host[:port]...][/path][?db=number]
  */
-#ifndef INGEST_URL_H
-#define INGEST_URL_H
+#ifndef INGEST_SOURCE_URL_H
+#define INGEST_SOURCE_URL_H
 
 #include "nodes/pg_list.h"
 

@@ -23,7 +23,7 @@
 #include "glue/text.h"
 #include "ingest/source/kafka/client.h"
 #include "ingest/source/kafka/config.h"
-#include "ingest/source/source.h"
+#include "ingest/source/sleep.h"
 
 /* A host's first address may refuse us, and its second not. */
 #define FIRST_CONTACT_MS 1000

@@ -5,8 +5,8 @@
  * Trouble raises no error where it is met, as that would cost the caller its
  * batch.  It is kept, for client_wait to raise.
  */
-#ifndef INGEST_KAFKA_CLIENT_H
-#define INGEST_KAFKA_CLIENT_H
+#ifndef INGEST_SOURCE_KAFKA_CLIENT_H
+#define INGEST_SOURCE_KAFKA_CLIENT_H
 
 #include <librdkafka/rdkafka.h>
 
@@ -22,8 +22,7 @@ typedef struct Survey
 	Bounds *bounds; /* by partition; set for those that were asked about */
 } Survey;
 
-/* Begin to connect.  No request to the cluster may take more than timeout_ms.
- */
+/* Begin to connect.  No request may take more than timeout_ms. */
 extern Client *client_open(const Address *address, int timeout_ms);
 
 /* Returns at once.  Every message must have been destroyed. */

@@ -2,8 +2,8 @@
  * config.h
  *	  Setting librdkafka up for an address.
  */
-#ifndef INGEST_KAFKA_CONFIG_H
-#define INGEST_KAFKA_CONFIG_H
+#ifndef INGEST_SOURCE_KAFKA_CONFIG_H
+#define INGEST_SOURCE_KAFKA_CONFIG_H
 
 #include <librdkafka/rdkafka.h>
 

@@ -2,8 +2,8 @@
  * cursor.h
  *	  A position in a Kafka partition, and whether the partition still has it.
  */
-#ifndef INGEST_KAFKA_CURSOR_H
-#define INGEST_KAFKA_CURSOR_H
+#ifndef INGEST_SOURCE_KAFKA_CURSOR_H
+#define INGEST_SOURCE_KAFKA_CURSOR_H
 
 #include "ingest/source/loss.h"
 #include "store/catalog/position.h"

@@ -15,8 +15,9 @@
 
 #include "ingest/source/kafka/client.h"
 #include "ingest/source/kafka/config.h"
+#include "ingest/source/kafka/kafka.h"
 #include "ingest/source/kafka/resolve.h"
-#include "ingest/source/source.h"
+#include "ingest/source/share.h"
 
 #define BATCH_MESSAGES 512
 #define SURVEY_MS 1000

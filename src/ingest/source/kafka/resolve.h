@@ -2,8 +2,8 @@
  * resolve.h
  *	  Finding the offsets that a target means, from any backend.
  */
-#ifndef INGEST_KAFKA_RESOLVE_H
-#define INGEST_KAFKA_RESOLVE_H
+#ifndef INGEST_SOURCE_KAFKA_RESOLVE_H
+#define INGEST_SOURCE_KAFKA_RESOLVE_H
 
 #include "store/catalog/stream.h"
 

@@ -2,8 +2,8 @@
  * cursor.h
  *	  A position in a Redis stream, and whether the stream still has it.
  */
-#ifndef INGEST_REDIS_CURSOR_H
-#define INGEST_REDIS_CURSOR_H
+#ifndef INGEST_SOURCE_REDIS_CURSOR_H
+#define INGEST_SOURCE_REDIS_CURSOR_H
 
 #include "ingest/source/loss.h"
 #include "store/catalog/position.h"

@@ -11,7 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "ingest/source/redis/link.h"
-#include "ingest/source/source.h"
+#include "ingest/source/sleep.h"
 
 #define DEFAULT_PORT 6379
 

@@ -5,8 +5,8 @@
  * Trouble raises no error where it is met, as that would cost the caller its
  * batch.  It is kept in the reply's failure, for link_wait to raise.
  */
-#ifndef INGEST_REDIS_LINK_H
-#define INGEST_REDIS_LINK_H
+#ifndef INGEST_SOURCE_REDIS_LINK_H
+#define INGEST_SOURCE_REDIS_LINK_H
 
 #include "datatype/timestamp.h"
 

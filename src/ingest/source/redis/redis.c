@@ -13,7 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "ingest/source/redis/link.h"
-#include "ingest/source/source.h"
+#include "ingest/source/redis/redis.h"
 
 /* A request asks for about this many bytes, judging by the last reply. */
 #define REQUEST_BYTES (1024 * 1024)

@@ -2,8 +2,8 @@
  * reply.h
  *	  Taking what we need from Redis's replies, as hiredis reads them.
  */
-#ifndef INGEST_REDIS_REPLY_H
-#define INGEST_REDIS_REPLY_H
+#ifndef INGEST_SOURCE_REDIS_REPLY_H
+#define INGEST_SOURCE_REDIS_REPLY_H
 
 #include <hiredis.h>
 
