@@ -10,7 +10,7 @@
 #include "utils/rel.h"
 
 #include "fdw/columns.h"
-#include "query/series.h"
+#include "query/series_set.h"
 
 static const char *const role_names[COLUMN_LABEL] = {
 	[COLUMN_TS] = "ts",			[COLUMN_METRIC] = "metric",

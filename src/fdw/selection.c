@@ -17,7 +17,7 @@
 
 #include "fdw/bucket.h"
 #include "fdw/selection.h"
-#include "query/series.h"
+#include "query/series_set.h"
 
 typedef struct Operand
 {
@@ -226,34 +226,18 @@ selection_focus(Selection *selection, const Series *series)
 	return econtext;
 }
 
-/* Keep the series that pass a qual, and that have samples in "probe". */
-static void
-narrow(Selection *selection, Reader *probe, ExprState *qual)
+static bool
+passes_safe_qual(void *selection, const Series *series)
 {
-	List *kept = NIL;
-	ListCell *cell;
-
-	foreach (cell, selection->series)
-	{
-		Series *series = lfirst(cell);
-
-		CHECK_FOR_INTERRUPTS();
-		if (probe != NULL && !series_has_samples(probe, series))
-			continue;
-		if (qual == NULL || ExecQual(qual, selection_focus(selection, series)))
-			kept = lappend(kept, series);
-	}
-	selection->series = kept;
+	return ExecQual(((Selection *) selection)->safe_qual,
+					selection_focus(selection, series));
 }
 
-static Reader *
-read_series(const Selection *selection, const Search *search)
+static bool
+passes_other_qual(void *selection, const Series *series)
 {
-	if (selection->series == NIL)
-		return NULL;
-	return reader_begin(selection->columns->stream,
-						selection->node->state->es_snapshot, selection->series,
-						search->range.since, search->range.until, false);
+	return ExecQual(((Selection *) selection)->other_qual,
+					selection_focus(selection, series));
 }
 
 void
@@ -264,22 +248,21 @@ selection_begin(Selection *selection)
 
 	selection->begun = true;
 	if (prepare_search(selection, &search))
-		selection->series =
-			series_find(selection->columns->stream,
-						selection->node->state->es_snapshot, &search.filter);
-	if (selection->safe_qual != NULL)
-		narrow(selection, NULL, selection->safe_qual);
-
-	/* The probe has a reader of its own, so that no block counts twice. */
-	if (selection->series != NIL &&
-		(selection->other_qual != NULL || selection->omit_empty))
 	{
-		Reader *probe = read_series(selection, &search);
+		SeriesSet set = series_select(&(SeriesQuery){
+			.stream = selection->columns->stream,
+			.snapshot = selection->node->state->es_snapshot,
+			.since = search.range.since,
+			.until = search.range.until,
+			.filter = search.filter,
+			.test = selection->safe_qual ? passes_safe_qual : NULL,
+			.omit_empty = selection->other_qual || selection->omit_empty,
+			.late_test = selection->other_qual ? passes_other_qual : NULL,
+			.arg = selection});
 
-		narrow(selection, probe, selection->other_qual);
-		reader_end(probe);
+		selection->series = set.series;
+		selection->reader = set.reader;
 	}
-	selection->reader = read_series(selection, &search);
 	MemoryContextSwitchTo(caller);
 }
 

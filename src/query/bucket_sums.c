@@ -22,7 +22,7 @@
 struct BucketSums
 {
 	MemoryContext context;
-	Share *shares;
+	PartialSum *shares;
 	size_t count;
 	size_t capacity;
 	size_t sorted;	 /* how many at the front are in order */
@@ -34,7 +34,8 @@ struct BucketSums
 
 	bool reading;
 	bool has_ahead;
-	Share ahead; /* the first share that bucket_sums_next has not counted */
+	PartialSum
+		ahead; /* the first share that bucket_sums_next has not counted */
 };
 
 BucketSums *
@@ -45,7 +46,7 @@ bucket_sums_create(void)
 
 	sums->context = CurrentMemoryContext;
 	sums->capacity = 256;
-	sums->shares = palloc(sums->capacity * sizeof(Share));
+	sums->shares = palloc(sums->capacity * sizeof(PartialSum));
 	TupleDescInitEntry(desc, 1, NULL, INT8OID, -1, 0);
 	TupleDescInitEntry(desc, 2, NULL, INT8OID, -1, 0);
 	TupleDescInitEntry(desc, 3, NULL, BYTEAOID, -1, 0);
@@ -57,8 +58,8 @@ bucket_sums_create(void)
 static int
 compare_shares(const void *left, const void *right)
 {
-	const Share *a = left;
-	const Share *b = right;
+	const PartialSum *a = left;
+	const PartialSum *b = right;
 
 	if (a->bucket != b->bucket)
 		return a->bucket < b->bucket ? -1 : 1;
@@ -66,7 +67,7 @@ compare_shares(const void *left, const void *right)
 }
 
 static void
-add_figures(Share *total, const Share *share)
+add_figures(PartialSum *total, const PartialSum *share)
 {
 	total->increase += share->increase;
 	total->samples += share->samples;
@@ -78,7 +79,7 @@ add_figures(Share *total, const Share *share)
 
 /* Make two shares one, if one stretch can stand for both of theirs. */
 static bool
-absorb(Share *into, const Share *share)
+absorb(PartialSum *into, const PartialSum *share)
 {
 	if (into->bucket != share->bucket)
 		return false;
@@ -104,7 +105,7 @@ compact(BucketSums *sums)
 {
 	size_t kept = 0;
 
-	qsort(sums->shares, sums->count, sizeof(Share), compare_shares);
+	qsort(sums->shares, sums->count, sizeof(PartialSum), compare_shares);
 	for (size_t i = 0; i < sums->count; i++)
 		if (kept == 0 || !absorb(&sums->shares[kept - 1], &sums->shares[i]))
 			sums->shares[kept++] = sums->shares[i];
@@ -116,7 +117,7 @@ static void
 spill(BucketSums *sums)
 {
 	TupleTableSlot *slot = sums->input;
-	bytea *bytes = palloc(VARHDRSZ + sizeof(Share));
+	bytea *bytes = palloc(VARHDRSZ + sizeof(PartialSum));
 
 	if (sums->spill == NULL)
 	{
@@ -129,10 +130,10 @@ spill(BucketSums *sums)
 			NULL, TUPLESORT_NONE);
 		MemoryContextSwitchTo(caller);
 	}
-	SET_VARSIZE(bytes, VARHDRSZ + sizeof(Share));
+	SET_VARSIZE(bytes, VARHDRSZ + sizeof(PartialSum));
 	for (size_t i = 0; i < sums->count; i++)
 	{
-		memcpy(VARDATA(bytes), &sums->shares[i], sizeof(Share));
+		memcpy(VARDATA(bytes), &sums->shares[i], sizeof(PartialSum));
 		ExecClearTuple(slot);
 		slot->tts_values[0] = Int64GetDatum(sums->shares[i].bucket);
 		slot->tts_values[1] = Int64GetDatum(sums->shares[i].from);
@@ -147,7 +148,7 @@ spill(BucketSums *sums)
 static void
 make_room(BucketSums *sums)
 {
-	size_t doubled = 2 * sums->capacity * sizeof(Share);
+	size_t doubled = 2 * sums->capacity * sizeof(PartialSum);
 
 	compact(sums);
 	if (sums->count <= sums->capacity / 2)
@@ -165,7 +166,7 @@ make_room(BucketSums *sums)
 static void
 seek(BucketSums *sums, CrTime bucket)
 {
-	const Share *shares = sums->shares;
+	const PartialSum *shares = sums->shares;
 	size_t low = sums->position;
 	size_t high = sums->sorted;
 
@@ -188,7 +189,7 @@ seek(BucketSums *sums, CrTime bucket)
 }
 
 void
-bucket_sums_add(BucketSums *sums, const Share *share)
+bucket_sums_add(BucketSums *sums, const PartialSum *share)
 {
 	if (sums->count == sums->capacity)
 		make_room(sums);
@@ -202,7 +203,7 @@ bucket_sums_add(BucketSums *sums, const Share *share)
 }
 
 static bool
-read_share(BucketSums *sums, Share *share)
+read_share(BucketSums *sums, PartialSum *share)
 {
 	bool isnull;
 
@@ -217,7 +218,7 @@ read_share(BucketSums *sums, Share *share)
 		return false;
 	memcpy(share,
 		   VARDATA_ANY(DatumGetPointer(slot_getattr(sums->output, 3, &isnull))),
-		   sizeof(Share));
+		   sizeof(PartialSum));
 	return true;
 }
 
@@ -245,9 +246,9 @@ end_reading(BucketSums *sums)
 }
 
 bool
-bucket_sums_next(BucketSums *sums, Share *total, uint64 *covered)
+bucket_sums_next(BucketSums *sums, PartialSum *total, uint64 *covered)
 {
-	const Share *share = &sums->ahead;
+	const PartialSum *share = &sums->ahead;
 
 	if (!sums->reading)
 		begin_reading(sums);
@@ -258,7 +259,7 @@ bucket_sums_next(BucketSums *sums, Share *total, uint64 *covered)
 	}
 
 	/* Stretches come by their starts; "to" is how far they have reached. */
-	*total = (Share){share->bucket, NOTHING_COVERED, NOTHING_COVERED};
+	*total = (PartialSum){share->bucket, NOTHING_COVERED, NOTHING_COVERED};
 	*covered = 0;
 	do
 	{

@@ -11,7 +11,7 @@
 #include "core/sample.h"
 
 /* A bucket's figures, or one part of them. */
-typedef struct Share
+typedef struct PartialSum
 {
 	CrTime bucket;
 
@@ -25,7 +25,7 @@ typedef struct Share
 	int64 discarded;
 	int32 series;
 	int32 suspect;
-} Share;
+} PartialSum;
 
 #define NOTHING_COVERED PG_INT64_MIN
 
@@ -35,12 +35,13 @@ typedef struct BucketSums BucketSums;
 extern BucketSums *bucket_sums_create(void);
 
 /* Any order will do; a series at a time, by rising bucket, is the fastest. */
-extern void bucket_sums_add(BucketSums *sums, const Share *share);
+extern void bucket_sums_add(BucketSums *sums, const PartialSum *share);
 
 /*
  * Give the total of the next bucket that has any share.  After the last,
  * return false; the sums are then empty and can be used again.
  */
-extern bool bucket_sums_next(BucketSums *sums, Share *total, uint64 *covered);
+extern bool bucket_sums_next(BucketSums *sums, PartialSum *total,
+							 uint64 *covered);
 
 #endif

@@ -23,7 +23,7 @@
 
 typedef struct Input
 {
-	Stretch rest; /* read and not yet taken; "cursor" is NULL for a run */
+	SampleBatch rest; /* read and not yet taken; "cursor" is NULL for a run */
 
 	/* Where a run goes on. */
 	int file_number;
@@ -51,14 +51,14 @@ struct SeriesMerge
 	int heap_size;
 	bool unsettled;
 
-	Stretch taken;
-	CrSample *woven; /* samples that had to be merged one by one */
+	SampleBatch taken;
+	CrSample *interleaved; /* samples that had to be merged one by one */
 };
 
 static inline HeapNode
 node_of(Input *input)
 {
-	const Stretch *rest = &input->rest;
+	const SampleBatch *rest = &input->rest;
 
 	return (HeapNode){rest->block ? rest->block->first : *rest->samples, input};
 }
@@ -88,13 +88,13 @@ sift_down(SeriesMerge *merge, int place, HeapNode node)
 	heap[place] = node;
 }
 
-static Stretch
-stretch_of(const CrSample *samples, size_t count)
+static SampleBatch
+batch_of(const CrSample *samples, size_t count)
 {
-	return (Stretch){.count = count,
-					 .first_time = samples[0].time,
-					 .last_time = samples[count - 1].time,
-					 .samples = samples};
+	return (SampleBatch){.count = count,
+						 .first_time = samples[0].time,
+						 .last_time = samples[count - 1].time,
+						 .samples = samples};
 }
 
 static bool
@@ -110,7 +110,7 @@ refill_from_run(BufFile *runs, Input *input)
 	compat_buffile_read(runs, input->buffer, count * sizeof(CrSample));
 	BufFileTell(runs, &input->file_number, &input->offset);
 	input->unread -= count;
-	input->rest = stretch_of(input->buffer, count);
+	input->rest = batch_of(input->buffer, count);
 	return true;
 }
 
@@ -126,8 +126,8 @@ refill(SeriesMerge *merge, Input *input)
 	block = cr_cursor_next(cursor);
 	if (block == NULL)
 		return false;
-	input->rest = (Stretch){block->count, block->first.time, block->last.time,
-							cursor, block};
+	input->rest = (SampleBatch){block->count, block->first.time,
+								block->last.time, cursor, block};
 	return true;
 }
 
@@ -136,14 +136,14 @@ static void
 write_run(SeriesMerge *merge, Input *input, const int64 *ids, int count)
 {
 	SeriesMerge *part = series_merge_begin(merge->reader, ids, count);
-	const Stretch *stretch;
+	const SampleBatch *batch;
 
 	BufFileTell(merge->runs, &input->file_number, &input->offset);
-	while ((stretch = series_merge_take(part, DT_NOEND, true)) != NULL)
+	while ((batch = series_merge_take(part, DT_NOEND, true)) != NULL)
 	{
-		BufFileWrite(merge->runs, (void *) stretch_samples(stretch),
-					 stretch->count * sizeof(CrSample));
-		input->unread += stretch->count;
+		BufFileWrite(merge->runs, (void *) sample_batch_samples(batch),
+					 batch->count * sizeof(CrSample));
+		input->unread += batch->count;
 	}
 	input->buffer = palloc(BUFFER_SAMPLES * sizeof(CrSample));
 	series_merge_end(part);
@@ -192,8 +192,8 @@ series_merge_end(SeriesMerge *merge)
 	}
 	if (merge->runs != NULL)
 		BufFileClose(merge->runs);
-	if (merge->woven != NULL)
-		pfree(merge->woven);
+	if (merge->interleaved != NULL)
+		pfree(merge->interleaved);
 	pfree(merge->heap);
 	pfree(merge->inputs);
 	pfree(merge);
@@ -240,9 +240,9 @@ rival_time(const SeriesMerge *merge)
 
 /* Take samples from the front of the first input, and return them. */
 static const CrSample *
-take_front(SeriesMerge *merge, Stretch *rest, size_t count)
+take_front(SeriesMerge *merge, SampleBatch *rest, size_t count)
 {
-	const CrSample *front = stretch_samples(rest);
+	const CrSample *front = sample_batch_samples(rest);
 
 	rest->block = NULL;
 	rest->samples = front + count;
@@ -254,34 +254,34 @@ take_front(SeriesMerge *merge, Stretch *rest, size_t count)
 }
 
 /* Merge sample by sample, while the inputs overlap. */
-static Stretch
-weave(SeriesMerge *merge, Input *input, CrTime limit)
+static SampleBatch
+interleave(SeriesMerge *merge, Input *input, CrTime limit)
 {
 	size_t count = 0;
 
-	if (merge->woven == NULL)
-		merge->woven = palloc(BUFFER_SAMPLES * sizeof(CrSample));
+	if (merge->interleaved == NULL)
+		merge->interleaved = palloc(BUFFER_SAMPLES * sizeof(CrSample));
 	do
 	{
-		merge->woven[count++] = *take_front(merge, &input->rest, 1);
+		merge->interleaved[count++] = *take_front(merge, &input->rest, 1);
 		input = settle(merge);
 	} while (count < BUFFER_SAMPLES && input != NULL &&
 			 input->rest.first_time < limit &&
 			 input->rest.last_time >= rival_time(merge));
-	return stretch_of(merge->woven, count);
+	return batch_of(merge->interleaved, count);
 }
 
-const Stretch *
+const SampleBatch *
 series_merge_take(SeriesMerge *merge, CrTime limit, bool in_order)
 {
 	Input *input = settle(merge);
-	Stretch *rest;
+	SampleBatch *rest;
 
 	if (input == NULL || input->rest.first_time >= limit)
 		return NULL;
 	rest = &input->rest;
 	if (in_order && Min(rest->last_time, limit - 1) >= rival_time(merge))
-		merge->taken = weave(merge, input, limit);
+		merge->taken = interleave(merge, input, limit);
 	else if (rest->last_time < limit)
 	{
 		merge->taken = *rest;
@@ -291,9 +291,9 @@ series_merge_take(SeriesMerge *merge, CrTime limit, bool in_order)
 	else
 	{
 		size_t count =
-			cr_samples_earlier(stretch_samples(rest), rest->count, limit);
+			cr_samples_earlier(sample_batch_samples(rest), rest->count, limit);
 
-		merge->taken = stretch_of(take_front(merge, rest, count), count);
+		merge->taken = batch_of(take_front(merge, rest, count), count);
 	}
 	return &merge->taken;
 }

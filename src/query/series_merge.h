@@ -11,7 +11,7 @@
 #include "store/samples/reader.h"
 
 /* One or more samples in order. */
-typedef struct Stretch
+typedef struct SampleBatch
 {
 	size_t count;
 	CrTime first_time;
@@ -21,13 +21,12 @@ typedef struct Stretch
 	CrCursor *cursor;
 	const CrBlock *block;
 	const CrSample *samples;
-} Stretch;
+} SampleBatch;
 
 static inline const CrSample *
-stretch_samples(const Stretch *stretch)
+sample_batch_samples(const SampleBatch *batch)
 {
-	return stretch->block ? cr_cursor_samples(stretch->cursor)
-						  : stretch->samples;
+	return batch->block ? cr_cursor_samples(batch->cursor) : batch->samples;
 }
 
 typedef struct SeriesMerge SeriesMerge;
@@ -42,10 +41,10 @@ extern CrTime series_merge_peek(SeriesMerge *merge);
 
 /*
  * Take some of the samples before "limit", or return NULL if none is left.
- * They last until the next call.  Unless "in_order", the stretches before one
+ * They last until the next call.  Unless "in_order", the batches before one
  * limit may overlap, which saves decoding them.
  */
-extern const Stretch *series_merge_take(SeriesMerge *merge, CrTime limit,
-										bool in_order);
+extern const SampleBatch *series_merge_take(SeriesMerge *merge, CrTime limit,
+											bool in_order);
 
 #endif

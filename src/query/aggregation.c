@@ -1,0 +1,270 @@
+/*
+ * aggregation.c
+ *	  Aggregates over the samples of groups of series, bucket by bucket.
+ *
+ * The samples of a group's series are merged, and cut into buckets.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/datum.h"
+
+#include "core/counter/reducer.h"
+#include "glue/series.h"
+#include "query/aggregation.h"
+#include "query/series_merge.h"
+
+typedef struct Counter
+{
+	CounterCall call;
+	CrSeriesWriter *writer; /* for counter_series */
+	CrReducer *reducer;		/* for the others */
+	bool shares_reducer;	/* with an earlier counter */
+} Counter;
+
+struct Aggregation
+{
+	MemoryContext context;
+	Reader *reader;
+	CrKind kind;
+	SeriesGroups *groups;
+	bool bucketed;
+	Calendar *calendar;
+	Counter *counters;
+	int counter_count;
+
+	const SeriesGroup *group; /* NULL after the last */
+	int opened;				  /* how many of its series have been */
+	SeriesMerge *merge;
+	CrSample written; /* the last sample that the writers got in this bucket */
+};
+
+Aggregation *
+aggregation_begin(Reader *reader, CrKind kind, SeriesGroups *groups,
+				  bool bucketed, int call_count)
+{
+	Aggregation *aggregation = palloc(sizeof(Aggregation));
+
+	*aggregation = (Aggregation){CurrentMemoryContext,
+								 reader,
+								 kind,
+								 groups,
+								 .counter_count = call_count,
+								 .bucketed = bucketed,
+								 .group = series_groups_next(groups)};
+	return aggregation;
+}
+
+void
+aggregation_end(Aggregation *aggregation)
+{
+	if (aggregation->merge != NULL)
+		series_merge_end(aggregation->merge);
+}
+
+static void
+prepare_counter(Aggregation *aggregation, Counter *counter)
+{
+	if (counter->call.aggregate == COUNTER_AGGREGATE_SERIES)
+	{
+		counter->writer = cr_series_writer_create(aggregation->kind);
+		return;
+	}
+	for (Counter *earlier = aggregation->counters; earlier < counter; earlier++)
+	{
+		if (earlier->reducer != NULL &&
+			cr_options_equal(&earlier->call.given.options,
+							 &counter->call.given.options))
+		{
+			counter->reducer = earlier->reducer;
+			counter->shares_reducer = true;
+			return;
+		}
+	}
+	counter->reducer = palloc(sizeof(CrReducer));
+}
+
+void
+aggregation_define(Aggregation *aggregation, Calendar *calendar,
+				   const CounterCall *calls)
+{
+	MemoryContext caller = MemoryContextSwitchTo(aggregation->context);
+
+	aggregation->calendar = calendar;
+	aggregation->counters =
+		palloc0(aggregation->counter_count * sizeof(Counter));
+	for (int i = 0; i < aggregation->counter_count; i++)
+	{
+		aggregation->counters[i].call = calls[i];
+		prepare_counter(aggregation, &aggregation->counters[i]);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+/*
+ * Go on to the group's next sample, and return its time or DT_NOEND.  Mere
+ * counts and times of a whole group need no merge, but one series at a time.
+ */
+static CrTime
+peek_group(Aggregation *aggregation)
+{
+	for (;;)
+	{
+		SeriesMerge *merge = aggregation->merge;
+		CrTime time = merge ? series_merge_peek(merge) : DT_NOEND;
+		int count = aggregation->group->count - aggregation->opened;
+
+		if (time != DT_NOEND || count == 0)
+			return time;
+		if (merge != NULL)
+			series_merge_end(merge);
+		if (!aggregation->bucketed && aggregation->counter_count == 0)
+			count = 1;
+		aggregation->merge = series_merge_begin(
+			aggregation->reader, aggregation->group->ids + aggregation->opened,
+			count);
+		aggregation->opened += count;
+	}
+}
+
+/* Go on to the next sample of this group or a later one. */
+static CrTime
+peek_sample(Aggregation *aggregation)
+{
+	CrTime time = DT_NOEND;
+
+	while (aggregation->group != NULL &&
+		   (time = peek_group(aggregation)) == DT_NOEND)
+	{
+		aggregation->group = series_groups_next(aggregation->groups);
+		aggregation->opened = 0;
+	}
+	return time;
+}
+
+bool
+aggregation_has_samples(Aggregation *aggregation)
+{
+	MemoryContext caller = MemoryContextSwitchTo(aggregation->context);
+	CrTime time = peek_sample(aggregation);
+
+	MemoryContextSwitchTo(caller);
+	return time != DT_NOEND;
+}
+
+/* Write samples, but not those that repeat the one before, as series can. */
+static void
+write_distinct(CrSeriesWriter *writer, const CrSample *samples, size_t count,
+			   const CrSample *previous)
+{
+	size_t start = 0;
+
+	for (size_t i = 0; i < count; previous = &samples[i++])
+	{
+		if (previous == NULL || !cr_sample_equal(*previous, samples[i]))
+			continue;
+		if (i > start)
+			cr_series_writer_add(writer, samples + start, i - start);
+		start = i + 1;
+	}
+	if (count > start)
+		cr_series_writer_add(writer, samples + start, count - start);
+}
+
+static void
+add_batch(Aggregation *aggregation, SampleTotals *totals,
+		  const SampleBatch *batch)
+{
+	const CrSample *written = NULL;
+
+	for (int i = 0; i < aggregation->counter_count; i++)
+	{
+		Counter *counter = &aggregation->counters[i];
+
+		if (counter->shares_reducer)
+			continue;
+		if (counter->reducer == NULL)
+		{
+			written = sample_batch_samples(batch);
+			write_distinct(counter->writer, written, batch->count,
+						   totals->count > 0 ? &aggregation->written : NULL);
+		}
+		else if (batch->block != NULL)
+			cr_reducer_add_current(counter->reducer, batch->cursor,
+								   batch->block);
+		else
+			cr_reducer_add(counter->reducer, batch->samples, batch->count);
+	}
+	if (written != NULL)
+		aggregation->written = written[batch->count - 1];
+	totals->count += batch->count;
+	totals->first_time = Min(totals->first_time, batch->first_time);
+	totals->last_time = Max(totals->last_time, batch->last_time);
+}
+
+/* Take the bucket that begins with the group's next sample, at "time". */
+static void
+reduce_bucket(Aggregation *aggregation, SampleTotals *totals, CrTime time)
+{
+	CrTime limit = DT_NOEND;
+
+	*totals = (SampleTotals){.first_time = DT_NOEND, .last_time = DT_NOBEGIN};
+	if (aggregation->calendar != NULL)
+	{
+		totals->bucket = calendar_bucket(aggregation->calendar, time);
+		limit = calendar_next(aggregation->calendar, time);
+	}
+	for (int i = 0; i < aggregation->counter_count; i++)
+	{
+		Counter *counter = &aggregation->counters[i];
+
+		if (counter->reducer != NULL && !counter->shares_reducer)
+			cr_reducer_init(counter->reducer, aggregation->kind,
+							&counter->call.given.options);
+	}
+	do
+		add_batch(aggregation, totals,
+				  series_merge_take(aggregation->merge, limit,
+									aggregation->counter_count > 0));
+	while (peek_group(aggregation) < limit);
+}
+
+const SeriesGroup *
+aggregation_next(Aggregation *aggregation, SampleTotals *totals)
+{
+	MemoryContext caller = MemoryContextSwitchTo(aggregation->context);
+	CrTime time = peek_sample(aggregation);
+
+	if (time != DT_NOEND)
+		reduce_bucket(aggregation, totals, time);
+	MemoryContextSwitchTo(caller);
+	return aggregation->group;
+}
+
+/* The writer allocates as it finishes, and keeps that for the next bucket. */
+static Datum
+finish_series(Aggregation *aggregation, CrSeriesWriter *writer)
+{
+	MemoryContext caller = MemoryContextSwitchTo(aggregation->context);
+	Datum lasting = series_datum_finish(writer);
+	Datum result;
+
+	MemoryContextSwitchTo(caller);
+	result = datumCopy(lasting, false, -1);
+	pfree(DatumGetPointer(lasting));
+	return result;
+}
+
+NullableDatum
+aggregation_result(Aggregation *aggregation, int call)
+{
+	Counter *counter = &aggregation->counters[call];
+	CrSummary summary;
+	CrVerdict verdict;
+
+	if (counter->reducer == NULL)
+		return (NullableDatum){finish_series(aggregation, counter->writer)};
+	cr_reducer_finish(counter->reducer, &summary, &verdict);
+	return aggregate_result(counter->call.aggregate, &summary, &verdict,
+							counter->call.given.per);
+}

@@ -1,0 +1,89 @@
+/*
+ * series_set.c
+ *	  The series that a query selects, and a reader of their samples.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "query/series_set.h"
+
+bool
+series_label(const Series *series, const char *name, Slice *value)
+{
+	JsonbValue found;
+
+	if (!getKeyJsonValueFromContainer(&series->labels->root, name, strlen(name),
+									  &found))
+		return false;
+	*value = (Slice){found.val.string.val, found.val.string.len};
+	return true;
+}
+
+bool
+series_has_samples(Reader *reader, int64 id)
+{
+	CrCursor *cursor = reader_open(reader, id);
+	bool found = cr_cursor_next(cursor) != NULL;
+
+	reader_release(reader, cursor);
+	return found;
+}
+
+char *
+series_name(const Stream *stream, Snapshot snapshot, int64 id)
+{
+	Series *series = linitial(series_find(
+		stream, snapshot, &(SeriesFilter){.ids = &id, .id_count = 1}));
+
+	return psprintf("%s %s", text_to_cstring(series->metric),
+					JsonbToCString(NULL, &series->labels->root, 0));
+}
+
+/* Keep the series that have samples in "probe", and that pass "test". */
+static List *
+narrow(List *all, Reader *probe, SeriesTest test, void *arg)
+{
+	int kept = 0;
+	ListCell *cell;
+
+	foreach (cell, all)
+	{
+		Series *series = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if ((probe == NULL || series_has_samples(probe, series->id)) &&
+			(test == NULL || test(arg, series)))
+			lfirst(list_nth_cell(all, kept++)) = series;
+	}
+	return list_truncate(all, kept);
+}
+
+static Reader *
+begin_reading(const SeriesQuery *query, List *series)
+{
+	if (series == NIL)
+		return NULL;
+	return reader_begin(query->stream, query->snapshot, series, query->since,
+						query->until, query->neighbours);
+}
+
+SeriesSet
+series_select(const SeriesQuery *query)
+{
+	List *series = series_find(query->stream, query->snapshot, &query->filter);
+
+	if (query->test != NULL)
+		series = narrow(series, NULL, query->test, query->arg);
+
+	/* The probe has a reader of its own, so that no block counts twice. */
+	if (series != NIL && query->omit_empty)
+	{
+		Reader *probe = begin_reading(query, series);
+
+		series = narrow(series, probe, query->late_test, query->arg);
+		reader_end(probe);
+	}
+	return (SeriesSet){series, begin_reading(query, series)};
+}

@@ -1,0 +1,52 @@
+/*
+ * series_set.h
+ *	  The series that a query selects, and a reader of their samples.
+ */
+#ifndef QUERY_SERIES_SET_H
+#define QUERY_SERIES_SET_H
+
+#include "store/samples/reader.h"
+
+typedef bool (*SeriesTest)(void *arg, const Series *series);
+
+typedef struct SeriesQuery
+{
+	const Stream *stream;
+	Snapshot snapshot;
+
+	/* As in reader_begin. */
+	CrTime since;
+	CrTime until;
+	bool neighbours;
+
+	/* A series must pass the index's filter, and then the test, if any. */
+	SeriesFilter filter;
+	SeriesTest test;
+
+	/*
+	 * With "omit_empty" it must also have a sample to read, and only then is
+	 * it put to "late_test", if any.  That is for tests that can raise errors.
+	 */
+	bool omit_empty;
+	SeriesTest late_test;
+	void *arg;
+} SeriesQuery;
+
+typedef struct SeriesSet
+{
+	List *series;	/* of Series, by rising id */
+	Reader *reader; /* NULL if there are none; else the caller must end it */
+} SeriesSet;
+
+extern SeriesSet series_select(const SeriesQuery *query);
+
+/* Set "value" to a label's, which is not copied, or return false. */
+extern bool series_label(const Series *series, const char *name, Slice *value);
+
+/* Whether a reader has anything to give of a series. */
+extern bool series_has_samples(Reader *reader, int64 id);
+
+/* For messages: the metric and labels of a series that the snapshot has. */
+extern char *series_name(const Stream *stream, Snapshot snapshot, int64 id);
+
+#endif
