@@ -175,7 +175,7 @@ UPDATE :packs SET data = set_byte(data, 2, 200);
 SELECT count(*) FROM s;
 ROLLBACK TO whole;
 \set VERBOSITY terse
-ALTER TABLE :chunks ADD COLUMN extra int;
+ALTER TABLE :chunks DROP COLUMN samples;
 SELECT count(*) FROM s;
 ROLLBACK;
 

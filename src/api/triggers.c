@@ -19,10 +19,12 @@
 #include "glue/compat.h"
 #include "ingest/control.h"
 #include "store/catalog/relation.h"
+#include "store/table/replication.h"
 #include "store/table/table.h"
 
 PG_FUNCTION_INFO_V1(counter_rate_after_alter);
 PG_FUNCTION_INFO_V1(counter_rate_after_drop);
+PG_FUNCTION_INFO_V1(counter_rate_after_publication);
 PG_FUNCTION_INFO_V1(counter_rate_before_drop_extension);
 
 static EventTriggerData *
@@ -86,6 +88,17 @@ counter_rate_after_drop(PG_FUNCTION_ARGS)
 			storage_drop(id);
 		}
 	}
+	PG_RETURN_VOID();
+}
+
+Datum
+counter_rate_after_publication(PG_FUNCTION_ARGS)
+{
+	CreatePublicationStmt *create =
+		castNode(CreatePublicationStmt, trigger_data(fcinfo)->parsetree);
+
+	if (create->for_all_tables && stream_list() != NIL)
+		publication_warn(create->pubname, "the tables of every stream");
 	PG_RETURN_VOID();
 }
 

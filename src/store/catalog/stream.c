@@ -21,6 +21,8 @@
 
 #include "glue/compat.h"
 #include "glue/text.h"
+#include "store/catalog/release.h"
+#include "store/catalog/storage_version.h"
 #include "store/catalog/stream.h"
 #include "store/table/table.h"
 #include "store/table/table_name.h"
@@ -150,6 +152,10 @@ stream_from_row(const Datum *values)
 	stream->id = DatumGetInt32(values[COLUMN_ID]);
 	stream->relid = DatumGetObjectId(values[COLUMN_RELATION]);
 	stream->revision = DatumGetInt64(values[COLUMN_REVISION]);
+	complete(stream);
+
+	/* This comes first, as a later release's settings may be unknown too. */
+	stream->storage_version = storage_version_read(stream, NULL);
 	stream->source = TextDatumGetCString(values[COLUMN_SOURCE]);
 	stream->format = TextDatumGetCString(values[COLUMN_FORMAT]);
 	stream->time_field = TextDatumGetCString(values[COLUMN_TIME_FIELD]);
@@ -159,7 +165,6 @@ stream_from_row(const Datum *values)
 	stream->kind = stream_kind(stream->value_type);
 	settings_read(&stream->settings,
 				  DatumGetJsonbPCopy(values[COLUMN_SETTINGS]));
-	complete(stream);
 	return stream;
 }
 
@@ -278,12 +283,14 @@ stream_insert(Stream *stream)
 	Oid sequence = get_relname_relid("stream_id_seq", storage_namespace());
 	Datum values[COLUMN_COUNT];
 
+	release_check_settings(stream->settings.given);
 	stream->id = (int32) nextval_internal(sequence, false);
 	stream->revision = 1;
 	complete(stream);
 	stream_to_row(stream, values);
 	storage_insert(table, values, NULL);
 	storage_close(table);
+	storage_version_write(stream, storage_version_wanted());
 }
 
 void
@@ -294,6 +301,7 @@ stream_update(Stream *stream)
 
 	if (!storage_next(scan))
 		report_no_stream(stream->relid);
+	release_check_settings(stream->settings.given);
 	stream->revision++;
 	stream_to_row(stream, values);
 	storage_update(scan->table, &scan->tid, values, NULL);

@@ -22,11 +22,12 @@ typedef struct Mapping
 
 typedef struct Stream
 {
-	int32 id;		/* names its storage; survives a dump */
-	Oid relid;		/* its relation */
-	Oid owner;		/* the relation's owner */
-	char *name;		/* the relation's name, for messages */
-	int64 revision; /* grows with every change of the definition */
+	int32 id;			 /* names its storage; survives a dump */
+	Oid relid;			 /* its relation */
+	Oid owner;			 /* the relation's owner */
+	char *name;			 /* the relation's name, for messages */
+	int64 revision;		 /* grows with every change of the definition */
+	int storage_version; /* see storage_version.h */
 	char *source;
 	char *format;
 	char *time_field;
@@ -68,7 +69,7 @@ extern Mapping *mapping_from_text(const char *text);
 
 /*
  * Enter a stream for the relation stream->relid, filling in its id, revision,
- * owner and name.
+ * owner, name and storage version.
  */
 extern void stream_insert(Stream *stream);
 

@@ -10,6 +10,7 @@
 #include "store/maintenance/forget.h"
 #include "store/maintenance/maintenance.h"
 #include "store/maintenance/merge_plan.h"
+#include "store/maintenance/migrate.h"
 #include "store/maintenance/retention.h"
 #include "store/maintenance/vacuum.h"
 #include "store/samples/sample_locks.h"
@@ -63,6 +64,8 @@ maintenance_is_due(const Stream *stream)
 	if (holders > 0)
 		return false;
 
+	if (migration_is_due(stream))
+		return true;
 	state = maintenance_state_read(stream, NULL);
 	if (state.sweep_from != NO_SWEEP || state.oldest < expiry.due ||
 		merges_are_due(stream, expiry) ||
@@ -88,6 +91,7 @@ maintenance_run(Oid relid, bool thorough, bool (*yield)(void))
 	maintenance.memory = AllocSetContextCreate(
 		caller, "counter_rate maintenance", ALLOCSET_DEFAULT_SIZES);
 
+	migrate(&maintenance);
 	if (!thorough)
 		vacuum_passing_rows(&maintenance);
 	tidy_staging(&maintenance);

@@ -38,23 +38,54 @@ report_damage(const char *name, const char *problem)
 			 errhint("If a restore is running, wait for it to finish.")));
 }
 
-static bool
-has_shape(Relation relation, const TableDef *def)
+static int
+count_columns(const TableDef *def)
 {
+	int count = 0;
+
+	while (count < STORAGE_MAX_COLUMNS && OidIsValid(def->types[count]))
+		count++;
+	return count;
+}
+
+static bool
+has_shape(const Table *table, const TableDef *def)
+{
+	Relation relation = table->relation;
 	TupleDesc columns = RelationGetDescr(relation);
 
 	if (relation->rd_rel->relkind != RELKIND_RELATION ||
 		relation->rd_rel->relam != HEAP_TABLE_AM_OID ||
-		columns->natts >= STORAGE_MAX_COLUMNS)
+		columns->natts < table->columns - def->added_columns)
 		return false;
-	for (int i = 0; i < columns->natts; i++)
+	for (int i = 0; i < Min(columns->natts, table->columns); i++)
 	{
 		Form_pg_attribute column = TupleDescAttr(columns, i);
 
 		if (column->attisdropped || column->atttypid != def->types[i])
 			return false;
 	}
-	return !OidIsValid(def->types[columns->natts]);
+	return true;
+}
+
+bool
+storage_has_column(const Table *table, int column)
+{
+	return column < RelationGetNumberOfAttributes(table->relation);
+}
+
+static bool
+lacks_columns(const Table *table)
+{
+	return !storage_has_column(table, table->columns - 1);
+}
+
+bool
+storage_exists(const TableDef *def, int32 stream_id)
+{
+	NameData name = storage_table_name(def->name, stream_id);
+
+	return OidIsValid(get_relname_relid(NameStr(name), storage_namespace()));
 }
 
 Table *
@@ -67,7 +98,8 @@ storage_open(const TableDef *def, int32 stream_id, LOCKMODE mode)
 	table->relation = OidIsValid(relid) ? try_table_open(relid, mode) : NULL;
 	if (table->relation == NULL)
 		report_damage(NameStr(name), "does not exist");
-	if (!has_shape(table->relation, def))
+	table->columns = count_columns(def);
+	if (!has_shape(table, def))
 		report_damage(NameStr(name), "does not have the expected columns");
 	return table;
 }
@@ -162,6 +194,12 @@ storage_scan(Table *table, const char *index, Snapshot snapshot,
 	scan->slot = table_slot_create(table->relation, NULL);
 	scan->values = scan->slot->tts_values;
 	scan->nulls = scan->slot->tts_isnull;
+	if (lacks_columns(table))
+	{
+		scan->values = palloc0(table->columns * sizeof(Datum));
+		scan->nulls = palloc(table->columns * sizeof(bool));
+		memset(scan->nulls, true, table->columns * sizeof(bool));
+	}
 	scan->index = index ? storage_open_index(table, index) : NULL;
 	scan->direction = ForwardScanDirection;
 	scan->key_count = key_count;
@@ -199,12 +237,19 @@ storage_rescan(TableScan *scan, const Datum *values, ScanDirection direction)
 static bool
 expose_row(TableScan *scan, bool found)
 {
-	if (found)
+	TupleTableSlot *slot = scan->slot;
+
+	if (!found)
+		return false;
+	slot_getallattrs(slot);
+	scan->tid = slot->tts_tid;
+	if (scan->values != slot->tts_values)
 	{
-		slot_getallattrs(scan->slot);
-		scan->tid = scan->slot->tts_tid;
+		memcpy(scan->values, slot->tts_values,
+			   slot->tts_nvalid * sizeof(Datum));
+		memcpy(scan->nulls, slot->tts_isnull, slot->tts_nvalid * sizeof(bool));
 	}
-	return found;
+	return true;
 }
 
 bool
@@ -246,6 +291,11 @@ storage_written_since(TableScan *scan, CommandId command)
 void
 storage_end_scan(TableScan *scan)
 {
+	if (scan->values != scan->slot->tts_values)
+	{
+		pfree(scan->values);
+		pfree(scan->nulls);
+	}
 	ExecDropSingleTupleTableSlot(scan->slot);
 	if (scan->index)
 	{
@@ -274,6 +324,30 @@ prepare_to_write(Table *table)
 	table->written = true;
 }
 
+/* Refuse to lose a value: one of ours, or one in a column that we don't know.
+ */
+static void
+check_row_fits(const Table *table, const bool *nulls)
+{
+	const char *name = RelationGetRelationName(table->relation);
+
+	if (storage_has_column(table, table->columns))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("stream storage is newer than the counter_rate library"),
+				errdetail("Relation %s.%s has columns that it cannot write.",
+						  STORAGE_SCHEMA, name),
+				errhint(HINT_NEWER_LIBRARY));
+	for (int i = RelationGetNumberOfAttributes(table->relation);
+		 i < table->columns; i++)
+		if (!nulls[i])
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("stream storage is too old for this change"),
+					errdetail("Relation %s.%s lacks a column.", STORAGE_SCHEMA,
+							  name),
+					errhint("Run ALTER EXTENSION counter_rate UPDATE, and then "
+							"counter_rate.seal_stream."));
+}
+
 /* Form a row, and get ready to index it. */
 static HeapTuple
 prepare_row(Table *table, const Datum *values, const bool *nulls)
@@ -281,6 +355,7 @@ prepare_row(Table *table, const Datum *values, const bool *nulls)
 	static const bool no_nulls[STORAGE_MAX_COLUMNS];
 
 	prepare_to_write(table);
+	check_row_fits(table, nulls ? nulls : no_nulls);
 	if (table->indexes == NULL)
 	{
 		MemoryContext caller =

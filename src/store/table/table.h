@@ -23,6 +23,9 @@
 /* As a stream's id: the table is one that all streams share. */
 #define STORAGE_SHARED (-1)
 
+#define HINT_NEWER_LIBRARY \
+	"Install the release of counter_rate that wrote it, and restart the server."
+
 #define STORAGE_MAX_COLUMNS 32
 #define STORAGE_MAX_KEYS 4
 
@@ -31,7 +34,10 @@ typedef struct TableDef
 	/* A shared table's name, or the role in a stream's "s<id>_<role>". */
 	const char *name;
 
-	/* The columns' types.  A table with any others is refused. */
+	/*
+	 * The columns' types.  A table with any others is refused, except that one
+	 * to which a later release has added columns at the end can be read.
+	 */
 	Oid types[STORAGE_MAX_COLUMNS];
 
 	/*
@@ -39,17 +45,29 @@ typedef struct TableDef
 	 * name.  Indexes are on plain columns, and named %1$s_<something>.
 	 */
 	const char *ddl;
+
+	/*
+	 * How many of the last columns were added after the table's first release.
+	 * Where a table lacks them they read as NULL, and only NULL can be written.
+	 */
+	int added_columns;
 } TableDef;
 
 typedef struct Table
 {
 	Relation relation;
+	int columns;			   /* in its TableDef */
 	CatalogIndexState indexes; /* opened by the first write */
 	bool written;
 } Table;
 
 /* Make one of a stream's tables, for the extension's owner and nobody else. */
 extern void storage_create(const TableDef *def, int32 stream_id);
+
+extern bool storage_exists(const TableDef *def, int32 stream_id);
+
+/* The OIDs of a stream's tables. */
+extern List *storage_tables(int32 stream_id);
 
 /* These cover all the tables that a stream has, with TOAST and indexes. */
 extern void storage_drop(int32 stream_id);
@@ -62,6 +80,9 @@ extern int64 storage_size(int32 stream_id);
  */
 extern Table *storage_open(const TableDef *def, int32 stream_id, LOCKMODE mode);
 extern void storage_close(Table *table);
+
+/* Whether a table has one of its TableDef's added columns. */
+extern bool storage_has_column(const Table *table, int column);
 
 /* The pages of a table and its TOAST table. */
 extern int64 storage_pages(Table *table);

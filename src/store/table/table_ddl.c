@@ -26,6 +26,7 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "store/table/replication.h"
 #include "store/table/table.h"
 #include "store/table/table_name.h"
 
@@ -125,11 +126,12 @@ storage_create(const TableDef *def, int32 stream_id)
 	run(psprintf(def->ddl, NameStr(name)));
 	revoke_grants(NameStr(name), GetUserId());
 	end_ddl(caller);
+	(void) replica_identity_add(
+		get_relname_relid(NameStr(name), storage_namespace()));
 }
 
-/* The OIDs of a stream's tables. */
-static List *
-list_tables(int32 stream_id)
+List *
+storage_tables(int32 stream_id)
 {
 	NameData low = storage_table_name("", stream_id);
 	NameData high = storage_table_name("~", stream_id);
@@ -162,7 +164,7 @@ void
 storage_drop(int32 stream_id)
 {
 	ObjectAddresses *objects = new_object_addresses();
-	List *tables = list_tables(stream_id);
+	List *tables = storage_tables(stream_id);
 	ListCell *cell;
 
 	foreach (cell, tables)
@@ -186,7 +188,7 @@ total_size(Oid relid)
 int64
 storage_size(int32 stream_id)
 {
-	List *tables = list_tables(stream_id);
+	List *tables = storage_tables(stream_id);
 	int64 size = 0;
 	ListCell *cell;
 
@@ -264,7 +266,7 @@ storage_vacuum(const TableDef *def, int32 stream_id, bool shrink)
 void
 storage_vacuum_all(int32 stream_id, bool shrink)
 {
-	List *tables = list_tables(stream_id);
+	List *tables = storage_tables(stream_id);
 	ListCell *cell;
 
 	PushActiveSnapshot(GetTransactionSnapshot());
@@ -308,7 +310,7 @@ renew_if_bloated(Oid relid)
 void
 storage_renew_empty(int32 stream_id)
 {
-	List *tables = list_tables(stream_id);
+	List *tables = storage_tables(stream_id);
 	ListCell *cell;
 
 	PushActiveSnapshot(GetTransactionSnapshot());

@@ -1,0 +1,24 @@
+/*
+ * release.h
+ *	  Which release's SQL objects this database has.
+ *
+ * The library is replaced at a restart, and the objects by ALTER EXTENSION ...
+ * UPDATE, maybe weeks later.  Until then nothing may be stored that the older
+ * library could not read: a standby may still run it, or the user go back to
+ *it.
+ */
+#ifndef STORE_CATALOG_RELEASE_H
+#define STORE_CATALOG_RELEASE_H
+
+#include "utils/jsonb.h"
+
+/* Whether the extension is at the given version, such as "1.1.0", or later. */
+extern bool release_is_installed(const char *version);
+
+/* If it is not, raise the error "<what> needs version ...", with the remedy. */
+extern void release_require(const char *version, const char *what);
+
+/* Refuse to store a stream's settings if the installed release lacked one. */
+extern void release_check_settings(Jsonb *settings);
+
+#endif
