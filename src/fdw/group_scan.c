@@ -172,12 +172,13 @@ begin_pass(GroupScan *scan, ExprContext *econtext)
 	Selection *selection = &scan->selection;
 	MemoryContext caller = MemoryContextSwitchTo(selection->context);
 
-	selection_begin(selection);
+	selection_find(selection);
 	scan->gave_row = false;
 	scan->calendar = NULL;
 	scan->groups = series_groups_begin(
 		selection->series, &(SeriesGrouping){scan->columns, scan->column_count,
 											 evaluate_series, scan});
+	selection_read(selection);
 	scan->aggregation =
 		aggregation_begin(selection->reader, selection->columns->stream->kind,
 						  scan->groups, scan->has_bucket, scan->counter_count);

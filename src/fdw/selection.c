@@ -17,7 +17,6 @@
 
 #include "fdw/bucket.h"
 #include "fdw/selection.h"
-#include "query/series_set.h"
 
 typedef struct Operand
 {
@@ -241,7 +240,7 @@ passes_other_qual(void *selection, const Series *series)
 }
 
 void
-selection_begin(Selection *selection)
+selection_find(Selection *selection)
 {
 	MemoryContext caller = MemoryContextSwitchTo(selection->context);
 	Search search;
@@ -249,7 +248,7 @@ selection_begin(Selection *selection)
 	selection->begun = true;
 	if (prepare_search(selection, &search))
 	{
-		SeriesSet set = series_select(&(SeriesQuery){
+		selection->query = (SeriesQuery){
 			.stream = selection->columns->stream,
 			.snapshot = selection->node->state->es_snapshot,
 			.since = search.range.since,
@@ -258,12 +257,26 @@ selection_begin(Selection *selection)
 			.test = selection->safe_qual ? passes_safe_qual : NULL,
 			.omit_empty = selection->other_qual || selection->omit_empty,
 			.late_test = selection->other_qual ? passes_other_qual : NULL,
-			.arg = selection});
-
-		selection->series = set.series;
-		selection->reader = set.reader;
+			.arg = selection};
+		selection->series = series_select(&selection->query);
 	}
 	MemoryContextSwitchTo(caller);
+}
+
+void
+selection_read(Selection *selection)
+{
+	MemoryContext caller = MemoryContextSwitchTo(selection->context);
+
+	selection->reader = series_read(&selection->query, selection->series);
+	MemoryContextSwitchTo(caller);
+}
+
+void
+selection_begin(Selection *selection)
+{
+	selection_find(selection);
+	selection_read(selection);
 }
 
 int64

@@ -8,6 +8,7 @@
 #include "nodes/execnodes.h"
 
 #include "fdw/condition.h"
+#include "query/series_set.h"
 
 /*
  * The fdw_state of each of our plan nodes begins with one of these.  A node
@@ -27,11 +28,12 @@ typedef struct Selection
 	/* These describe the current pass. */
 	bool begun;
 	MemoryContext context;
-	List *series;	/* of Series, by rising id */
+	List *series;	/* of Series, found by rising id */
 	Reader *reader; /* over those series and the range; NULL if none */
 
 	/* The rest is private. */
 	PlanState *node;
+	SeriesQuery query;
 	List *operands;		   /* one for each condition that has any */
 	ExprState *safe_qual;  /* series conditions that cannot fail */
 	ExprState *other_qual; /* and those that can */
@@ -45,6 +47,10 @@ extern void selection_init(Selection *selection, PlanState *node, Oid relid,
 
 /* Start a pass with the parameters' current values. */
 extern void selection_begin(Selection *selection);
+
+/* The same in two steps, between which the series may be put in order. */
+extern void selection_find(Selection *selection);
+extern void selection_read(Selection *selection);
 
 /* End the pass, if any, and free its context. */
 extern void selection_end(Selection *selection);

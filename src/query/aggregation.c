@@ -121,8 +121,8 @@ peek_group(Aggregation *aggregation)
 		if (!aggregation->bucketed && aggregation->counter_count == 0)
 			count = 1;
 		aggregation->merge = series_merge_begin(
-			aggregation->reader, aggregation->group->ids + aggregation->opened,
-			count);
+			aggregation->reader,
+			aggregation->group->series + aggregation->opened, count);
 		aggregation->opened += count;
 	}
 }

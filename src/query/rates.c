@@ -108,9 +108,9 @@ add_bucket(Rates *rates, const CrBucket *bucket, Pass pass)
 
 /* Return whether the series gave any bucket. */
 static bool
-run_pass(Rates *rates, int64 series, Pass pass, CrVerdict *verdict)
+run_pass(Rates *rates, const Series *series, Pass pass, CrVerdict *verdict)
 {
-	CrCursor *cursor = reader_open(rates->reader, series);
+	CrCursor *cursor = reader_open(rates->reader, series->id);
 	CrBucket bucket;
 	bool any = false;
 
@@ -128,14 +128,14 @@ run_pass(Rates *rates, int64 series, Pass pass, CrVerdict *verdict)
 }
 
 static bool
-is_nullified(Rates *rates, int64 series)
+is_nullified(Rates *rates, const Series *series)
 {
 	CrCursor *cursor;
 	CrVerdict verdict;
 
 	if (rates->spec.options.mixed != CR_MIXED_NULL)
 		return false;
-	cursor = reader_open(rates->reader, series);
+	cursor = reader_open(rates->reader, series->id);
 	cr_grid_start(rates->grid, &rates->spec, cursor);
 	cr_grid_finish(rates->grid, &verdict);
 	reader_release(rates->reader, cursor);
@@ -147,7 +147,7 @@ is_nullified(Rates *rates, int64 series)
  * verdict comes last, so a suspect series, which is rare, is read twice.
  */
 static bool
-add_series(Rates *rates, int64 series)
+add_series(Rates *rates, const Series *series)
 {
 	const CrOptions *options = &rates->spec.options;
 	Pass pass = is_nullified(rates, series) ? PASS_NULLIFIED : PASS_FIGURES;
@@ -157,14 +157,13 @@ add_series(Rates *rates, int64 series)
 
 	if (outcome == CR_WARN || outcome == CR_REFUSE)
 	{
-		char *name =
-			series_name(rates->query->stream, rates->query->snapshot, series);
+		char *name = series_name(series);
 
 		report_verdict(&verdict, options, name);
 		pfree(name);
 		run_pass(rates, series, PASS_SUSPECT, &verdict);
 	}
-	return any || series_has_samples(rates->reader, series);
+	return any || series_has_samples(rates->reader, series->id);
 }
 
 static void
@@ -215,7 +214,7 @@ put_group(Rates *rates, const SeriesGroup *group)
 	for (int i = 0; i < group->count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		any |= add_series(rates, group->ids[i]);
+		any |= add_series(rates, group->series[i]);
 	}
 	if (!any)
 		return;
@@ -243,7 +242,7 @@ rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 	Rates rates = {.query = query, .receive = receive, .arg = arg};
 	SeriesQuery selection = {query->stream, query->snapshot,
 							 .neighbours = true};
-	SeriesSet set;
+	List *series;
 	SeriesGroups *groups;
 	const SeriesGroup *group;
 
@@ -264,20 +263,20 @@ rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 							  .arg = &rates};
 	cr_grid_range(&rates.spec, &selection.since, &selection.until);
 	label_filter_apply(&selection, query->metric, query->matches);
-	set = series_select(&selection);
-	if (set.series == NIL)
+	series = series_select(&selection);
+	if (series == NIL)
 		return;
 
-	rates.reader = set.reader;
 	rates.grid = cr_grid_create();
 	rates.sums = bucket_sums_create();
 	rates.covered_capacity = 16;
 	rates.covered = palloc(rates.covered_capacity * sizeof(Covered));
 	rates.group_context = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate group", ALLOCSET_DEFAULT_SIZES);
-	groups = label_groups_begin(set.series, query->group_by);
+	groups = label_groups_begin(series, query->group_by);
+	rates.reader = series_read(&selection, series);
 	while ((group = series_groups_next(groups)) != NULL)
 		put_group(&rates, group);
 	series_groups_end(groups);
-	reader_end(set.reader);
+	reader_end(rates.reader);
 }

@@ -2,7 +2,8 @@
  * series_groups.c
  *	  Series divided into groups by their keys, in the order of those keys.
  *
- * Each series becomes a row of its columns and its id, for the server to sort.
+ * Each series becomes a row of its columns and its place in the list, for the
+ * server to sort.
  */
 #include "postgres.h"
 
@@ -18,11 +19,11 @@ struct SeriesGroups
 	Tuplesortstate *sort;
 	SortSupport keys;
 	int key_count;
-	int id_column;
+	int place_column;
 
 	TupleTableSlot *first; /* of the current group */
 	TupleTableSlot *next;  /* of the next group; empty after the last */
-	int64 *ids;
+	Series **sorted;
 	SeriesGroup group;
 };
 
@@ -34,11 +35,11 @@ describe_rows(const SeriesGrouping *grouping)
 
 	for (int i = 0; i < count; i++)
 		TupleDescInitEntry(desc, i + 1, NULL, grouping->columns[i].type, -1, 0);
-	TupleDescInitEntry(desc, count + 1, NULL, INT8OID, -1, 0);
+	TupleDescInitEntry(desc, count + 1, NULL, INT4OID, -1, 0);
 	return desc;
 }
 
-/* Sort by the keys, and then by id. */
+/* Sort by the keys, and then by place. */
 static void
 begin_sort(SeriesGroups *groups, const SeriesGrouping *grouping, TupleDesc desc)
 {
@@ -65,11 +66,11 @@ begin_sort(SeriesGroups *groups, const SeriesGrouping *grouping, TupleDesc desc)
 		PrepareSortSupportFromOrderingOp(column->sort_operator, key);
 	}
 	numbers[count] = desc->natts;
-	operators[count] = Int8LessOperator;
+	operators[count] = Int4LessOperator;
 	groups->key_count = count;
-	groups->sort =
-		tuplesort_begin_heap(desc, count + 1, numbers, operators, collations,
-							 nulls_first, work_mem, NULL, TUPLESORT_NONE);
+	groups->sort = tuplesort_begin_heap(desc, count + 1, numbers, operators,
+										collations, nulls_first, work_mem, NULL,
+										TUPLESORT_RANDOMACCESS);
 }
 
 static void
@@ -80,6 +81,25 @@ read_row(SeriesGroups *groups)
 		slot_getallattrs(groups->next);
 }
 
+static void
+reorder(SeriesGroups *groups, List *series)
+{
+	ListCell *cell;
+
+	groups->sorted = palloc(list_length(series) * sizeof(Series *));
+	for (int i = 0; i < list_length(series); i++)
+	{
+		read_row(groups);
+		groups->sorted[i] = list_nth(
+			series,
+			DatumGetInt32(groups->next->tts_values[groups->place_column]));
+	}
+	foreach (cell, series)
+		lfirst(cell) = groups->sorted[foreach_current_index(cell)];
+	tuplesort_rescan(groups->sort);
+	groups->group.series = groups->sorted;
+}
+
 SeriesGroups *
 series_groups_begin(List *series, const SeriesGrouping *grouping)
 {
@@ -88,24 +108,23 @@ series_groups_begin(List *series, const SeriesGrouping *grouping)
 	TupleTableSlot *row = MakeSingleTupleTableSlot(desc, &TTSOpsVirtual);
 	ListCell *cell;
 
-	groups->id_column = grouping->column_count;
+	groups->place_column = grouping->column_count;
 	groups->first = MakeSingleTupleTableSlot(desc, &TTSOpsMinimalTuple);
 	groups->next = MakeSingleTupleTableSlot(desc, &TTSOpsMinimalTuple);
-	groups->ids = palloc(list_length(series) * sizeof(int64));
 	begin_sort(groups, grouping, desc);
 	foreach (cell, series)
 	{
-		const Series *one = lfirst(cell);
-
 		CHECK_FOR_INTERRUPTS();
 		ExecClearTuple(row);
-		grouping->evaluate(grouping->arg, one, row->tts_values,
+		grouping->evaluate(grouping->arg, lfirst(cell), row->tts_values,
 						   row->tts_isnull);
-		row->tts_values[groups->id_column] = Int64GetDatum(one->id);
-		row->tts_isnull[groups->id_column] = false;
+		row->tts_values[groups->place_column] =
+			Int32GetDatum(foreach_current_index(cell));
+		row->tts_isnull[groups->place_column] = false;
 		tuplesort_puttupleslot(groups->sort, ExecStoreVirtualTuple(row));
 	}
 	tuplesort_performsort(groups->sort);
+	reorder(groups, series);
 	read_row(groups);
 	return groups;
 }
@@ -136,13 +155,13 @@ series_groups_next(SeriesGroups *groups)
 	slot_getallattrs(ExecCopySlot(groups->first, groups->next));
 	do
 	{
-		groups->ids[count++] =
-			DatumGetInt64(groups->next->tts_values[groups->id_column]);
+		count++;
 		read_row(groups);
 	} while (next_is_in_group(groups));
 
-	groups->group = (SeriesGroup){groups->ids, count, groups->first->tts_values,
-								  groups->first->tts_isnull};
+	groups->group =
+		(SeriesGroup){groups->group.series + groups->group.count, count,
+					  groups->first->tts_values, groups->first->tts_isnull};
 	return &groups->group;
 }
 

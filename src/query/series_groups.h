@@ -33,7 +33,7 @@ typedef struct SeriesGrouping
 
 typedef struct SeriesGroup
 {
-	const int64 *ids; /* rising */
+	Series *const *series; /* by rising id */
 	int count;
 
 	/* The columns of its first series. */
@@ -43,7 +43,10 @@ typedef struct SeriesGroup
 
 typedef struct SeriesGroups SeriesGroups;
 
-/* The groups keep nothing of the list, and spill past work_mem. */
+/*
+ * Take the result of series_select, and leave it in the order of the groups,
+ * for series_read.  Their columns spill past work_mem.
+ */
 extern SeriesGroups *series_groups_begin(List *series,
 										 const SeriesGrouping *grouping);
 

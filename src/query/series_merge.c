@@ -133,9 +133,9 @@ refill(SeriesMerge *merge, Input *input)
 
 /* Merge some series to the end of the file, as an input of "merge". */
 static void
-write_run(SeriesMerge *merge, Input *input, const int64 *ids, int count)
+write_run(SeriesMerge *merge, Input *input, Series *const *series, int count)
 {
-	SeriesMerge *part = series_merge_begin(merge->reader, ids, count);
+	SeriesMerge *part = series_merge_begin(merge->reader, series, count);
 	const SampleBatch *batch;
 
 	BufFileTell(merge->runs, &input->file_number, &input->offset);
@@ -150,7 +150,7 @@ write_run(SeriesMerge *merge, Input *input, const int64 *ids, int count)
 }
 
 SeriesMerge *
-series_merge_begin(Reader *reader, const int64 *ids, int count)
+series_merge_begin(Reader *reader, Series *const *series, int count)
 {
 	SeriesMerge *merge = palloc0(sizeof(SeriesMerge));
 	size_t cursors = Max(get_hash_memory_limit() / CURSOR_BYTES, MIN_CURSORS);
@@ -165,10 +165,10 @@ series_merge_begin(Reader *reader, const int64 *ids, int count)
 	for (int i = 0; i < merge->input_count; i++)
 	{
 		if (merge->runs != NULL)
-			write_run(merge, &merge->inputs[i], ids + i * fan_in,
+			write_run(merge, &merge->inputs[i], series + i * fan_in,
 					  Min(fan_in, count - i * fan_in));
 		else
-			merge->inputs[i].rest.cursor = reader_open(reader, ids[i]);
+			merge->inputs[i].rest.cursor = reader_open(reader, series[i]->id);
 	}
 
 	merge->heap = palloc(merge->input_count * sizeof(HeapNode));

@@ -32,7 +32,7 @@ sample_batch_samples(const SampleBatch *batch)
 typedef struct SeriesMerge SeriesMerge;
 
 /* All calls allocate in the current memory context. */
-extern SeriesMerge *series_merge_begin(Reader *reader, const int64 *ids,
+extern SeriesMerge *series_merge_begin(Reader *reader, Series *const *series,
 									   int count);
 extern void series_merge_end(SeriesMerge *merge);
 

@@ -32,11 +32,8 @@ series_has_samples(Reader *reader, int64 id)
 }
 
 char *
-series_name(const Stream *stream, Snapshot snapshot, int64 id)
+series_name(const Series *series)
 {
-	Series *series = linitial(series_find(
-		stream, snapshot, &(SeriesFilter){.ids = &id, .id_count = 1}));
-
 	return psprintf("%s %s", text_to_cstring(series->metric),
 					JsonbToCString(NULL, &series->labels->root, 0));
 }
@@ -60,8 +57,8 @@ narrow(List *all, Reader *probe, SeriesTest test, void *arg)
 	return list_truncate(all, kept);
 }
 
-static Reader *
-begin_reading(const SeriesQuery *query, List *series)
+Reader *
+series_read(const SeriesQuery *query, List *series)
 {
 	if (series == NIL)
 		return NULL;
@@ -69,7 +66,7 @@ begin_reading(const SeriesQuery *query, List *series)
 						query->until, query->neighbours);
 }
 
-SeriesSet
+List *
 series_select(const SeriesQuery *query)
 {
 	List *series = series_find(query->stream, query->snapshot, &query->filter);
@@ -80,10 +77,10 @@ series_select(const SeriesQuery *query)
 	/* The probe has a reader of its own, so that no block counts twice. */
 	if (series != NIL && query->omit_empty)
 	{
-		Reader *probe = begin_reading(query, series);
+		Reader *probe = series_read(query, series);
 
 		series = narrow(series, probe, query->late_test, query->arg);
 		reader_end(probe);
 	}
-	return (SeriesSet){series, begin_reading(query, series)};
+	return series;
 }

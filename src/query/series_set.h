@@ -32,13 +32,14 @@ typedef struct SeriesQuery
 	void *arg;
 } SeriesQuery;
 
-typedef struct SeriesSet
-{
-	List *series;	/* of Series, by rising id */
-	Reader *reader; /* NULL if there are none; else the caller must end it */
-} SeriesSet;
+/* A list of Series, by rising id. */
+extern List *series_select(const SeriesQuery *query);
 
-extern SeriesSet series_select(const SeriesQuery *query);
+/*
+ * A reader of some of those, or NULL for none.  It is fastest if they are
+ * opened in the order of the list.
+ */
+extern Reader *series_read(const SeriesQuery *query, List *series);
 
 /* Set "value" to a label's, which is not copied, or return false. */
 extern bool series_label(const Series *series, const char *name, Slice *value);
@@ -46,7 +47,7 @@ extern bool series_label(const Series *series, const char *name, Slice *value);
 /* Whether a reader has anything to give of a series. */
 extern bool series_has_samples(Reader *reader, int64 id);
 
-/* For messages: the metric and labels of a series that the snapshot has. */
-extern char *series_name(const Stream *stream, Snapshot snapshot, int64 id);
+/* For messages: its metric and labels. */
+extern char *series_name(const Series *series);
 
 #endif
