@@ -3,7 +3,7 @@ MODULE_big = counter_rate
 PG_CONFIG ?= pg_config
 
 # These goals install what they need, so they must start without PostgreSQL.
-TASKS = demo test soak fuzz valgrind lint format bench deb dist
+TASKS = demo test soak fuzz valgrind cassert lint format bench deb dist
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 
