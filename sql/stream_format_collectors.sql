@@ -46,8 +46,8 @@ SELECT counter_rate.create_stream('s', format => 'influx', value_type => 'numeri
 CALL feed(
     'net,if=eth0,host=a rx=1i,tx=2u,up=true,down=F,note="a, b=c \" d",x=3.0e0 1700000000000000000',
     E'\uFEFF# comment\r\n\r\n  net,host=a,if=eth0   rx=4   1700000000123456789  \r\nnet rx=5,nan=NaN\r\n',
-    'my\ net\,1,a\=b=c\ d\,e,path=C:\dir\\,東=京 r\ x=6 -1000000000',
-    E'log text="two\nlines",n=7 1000000000\nnet big=18446744073709551615u 0');
+    'my\ net\,1,a\=b=c\ d\,e,path=C:\dir,東=京 r\ x=6 -1000000000',
+    E'log text="two\nlines",n=7 1000000\nnet big=18446744073709551615u 0');
 CALL feed(E'a n=1\na\na,host n=0\na n=\na n=0,\n,t=1 n=0\na n=0 soon\na n=0 1 2\na n=2',
     E'a s="open 1\na n=3\na s="closed",n=4\na n=0,s="open',
     'a n=5,m=-1i,k=1.5', 'a,t=1,t=2 n=0', 'a s="x"y');

@@ -64,7 +64,7 @@ CALL feed('{"n":1,"net.out":-1,"net.in.bytes":"many"}', '{"n":true,"net.out":2}'
     '{"n":{"a":1}}', '{"n":3,"at.time":"2026-02-30"}', '{"n":4,"at.time":[]}');
 
 -- A bad string costs its document, even on one line with others.
-CALL feed('[{"n":1},{"n":0,"x":"\u0000"},{"n":2},{"n":0,"x":"\q"},7,{"n":3}]',
+CALL feed('[{"n":1},{"n":0,"zone":"\u0000"},{"n":2},{"n":0,"x":"\q"},7,{"n":3}]',
     E'{"n":0,"x":"a\tb"}{"n":4}');
 
 -- After a broken line, reading resumes at the next.

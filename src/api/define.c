@@ -32,6 +32,9 @@
 /* The longest that waiting to add a column may hold others up, at a time. */
 #define QUEUE_MS 200
 
+/* As in the declaration of create_stream. */
+#define DEFAULT_TIME_FIELD "ts"
+
 PG_FUNCTION_INFO_V1(counter_rate_create_stream);
 PG_FUNCTION_INFO_V1(counter_rate_alter_stream);
 PG_FUNCTION_INFO_V1(counter_rate_drop_stream);
@@ -184,6 +187,59 @@ check_fields(const Stream *stream)
 	(void) parser_create(stream);
 }
 
+static const Mapping *
+find_counter(List *counters, const char *text, bool by_path)
+{
+	ListCell *cell;
+
+	foreach (cell, counters)
+	{
+		const Mapping *counter = lfirst(cell);
+
+		if (strcmp(by_path ? counter->path : counter->name, text) == 0)
+			return counter;
+	}
+	return NULL;
+}
+
+/* No error, as the counter may be added later, or be written by INSERT. */
+static void
+warn_of_unused_options(const Stream *stream)
+{
+	ListCell *cell;
+
+	if (stream->counters == NIL)
+		return;
+	foreach (cell, settings_options_metrics(&stream->settings))
+	{
+		const char *metric = lfirst(cell);
+		const Mapping *renamed = find_counter(stream->counters, metric, true);
+
+		if (find_counter(stream->counters, metric, false) == NULL)
+			ereport(
+				WARNING, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg(
+					"setting \"options\" names metric \"%s\", which is not among the stream's counters",
+					metric),
+				renamed
+					? errhint("The stream calls it \"%s\".", renamed->name)
+					: errhint(
+						  "Correct the name, or add the counter with alter_stream."));
+	}
+}
+
+static void
+warn_of_unused_time_field(const Stream *stream)
+{
+	if (strcmp(stream->format, "json") != 0 &&
+		strcmp(stream->time_field, DEFAULT_TIME_FIELD) != 0)
+		ereport(
+			WARNING, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("time_field has no effect in format \"%s\"", stream->format),
+			errdetail(
+				"Only format \"json\" lets a stream choose where the time is."));
+}
+
 /* Split a stream's name, and check that the user may create it there. */
 static Oid
 creation_schema(text *name, char **relation)
@@ -229,6 +285,8 @@ counter_rate_create_stream(PG_FUNCTION_ARGS)
 		value_type_from_text(text_argument(fcinfo, 6, "value_type"));
 	stream->kind = stream_kind(stream->value_type);
 	check_fields(stream);
+	warn_of_unused_options(stream);
+	warn_of_unused_time_field(stream);
 
 	stream->relid = relation_create(stream, schema, stream->name);
 	stream_insert(stream);
@@ -323,6 +381,8 @@ counter_rate_alter_stream(PG_FUNCTION_ARGS)
 	after.labels = list_concat_copy(before->labels, labels);
 	after.counters = list_concat_copy(before->counters, counters);
 	check_fields(&after);
+	if (!PG_ARGISNULL(4))
+		warn_of_unused_options(&after);
 
 	if (labels != NIL)
 		lock_for_new_columns(after.relid);

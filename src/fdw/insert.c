@@ -18,6 +18,7 @@
 #include "fdw/insert.h"
 #include "glue/compat.h"
 #include "glue/value.h"
+#include "store/maintenance/expiry.h"
 #include "store/samples/batch.h"
 
 typedef struct Insertion
@@ -26,8 +27,11 @@ typedef struct Insertion
 	Columns *columns;
 	Batch *batch;
 	MemoryContext row_context;
-	StringInfoData key;		/* of the current row's series */
-	TupleTableSlot *stored; /* the row as a scan would give it */
+	StringInfoData key;		   /* of the current row's series */
+	TupleTableSlot *stored;	   /* the row as a scan would give it */
+	TimestampTz earliest_time; /* that retention would keep */
+	TimestampTz latest_time;   /* that time.max.ahead allows */
+	int64 expired;			   /* samples before earliest_time */
 } Insertion;
 
 void
@@ -43,6 +47,9 @@ insert_begin(ModifyTableState *node, ResultRelInfo *target)
 	initStringInfo(&insertion->key);
 	insertion->stored = ExecInitExtraTupleSlot(
 		node->ps.state, insertion->columns->desc, &TTSOpsVirtual);
+	insertion->latest_time = DT_NOBEGIN;
+	insertion->earliest_time =
+		expiry_now(insertion->columns->stream, true).cutoff;
 	target->ri_FdwState = insertion;
 }
 
@@ -185,6 +192,25 @@ read_row(Insertion *insertion, TupleTableSlot *row, CrSample *sample)
 	return true;
 }
 
+static void
+check_time(Insertion *insertion, TimestampTz time)
+{
+	const Stream *stream = insertion->columns->stream;
+
+	insertion->expired += time < insertion->earliest_time;
+	if (likely(time <= insertion->latest_time))
+		return;
+
+	/* A COPY may go on for long, and its rows arrive as it does. */
+	insertion->latest_time =
+		settings_latest_time(&stream->settings, GetCurrentTimestamp());
+	if (time > insertion->latest_time)
+		refuse_sample(
+			stream, ERRCODE_DATETIME_FIELD_OVERFLOW,
+			psprintf("time %s is further ahead than time.max.ahead allows",
+					 time_to_text(time)));
+}
+
 static Slice
 current_key(const Insertion *insertion)
 {
@@ -237,6 +263,7 @@ insert_row(EState *estate, ResultRelInfo *target, TupleTableSlot *slot,
 	MemoryContextReset(insertion->row_context);
 	if (read_row(insertion, slot, &sample))
 	{
+		check_time(insertion, sample.time);
 		write_sample(insertion, estate, sample);
 		if (target->ri_projectReturning != NULL ||
 			target->ri_WithCheckOptions != NIL || target->ri_TrigDesc != NULL)
@@ -255,4 +282,16 @@ insert_finish(EState *estate, ResultRelInfo *target)
 
 	if (insertion->batch != NULL)
 		batch_end(insertion->batch);
+	if (insertion->expired > 0)
+		ereport(
+			WARNING,
+			(errcode(ERRCODE_WARNING),
+			 errmsg_plural(
+				 "%lld sample is older than the retention of stream \"%s\"",
+				 "%lld samples are older than the retention of stream \"%s\"",
+				 insertion->expired, (long long) insertion->expired,
+				 insertion->columns->stream->name),
+			 errdetail("Such samples will soon be dropped."),
+			 errhint(
+				 "To keep them, raise the setting \"retention\" and insert them again.")));
 }

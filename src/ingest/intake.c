@@ -7,16 +7,32 @@
 #include "utils/timestamp.h"
 
 #include "ingest/intake.h"
+#include "store/maintenance/expiry.h"
 
 /* How much is kept of a message that is over the limit. */
 #define OVERSIZE_EXCERPT (64 * 1024)
+
+static pg_noinline const char *
+refuse_time(Intake *intake, TimestampTz time)
+{
+	snprintf(intake->refusal, sizeof(intake->refusal), "time %s is %s",
+			 timestamptz_to_str(time),
+			 time < intake->earliest_time
+				 ? "older than the stream's retention"
+				 : "further ahead than time.max.ahead allows");
+	return intake->refusal;
+}
 
 static const char *
 take_sample(SampleSink *sink, Slice key, CrSample sample)
 {
 	Intake *intake = (Intake *) sink;
-	const char *refusal = batch_add(intake->batch, key, sample);
+	const char *refusal;
 
+	if (unlikely(sample.time < intake->earliest_time ||
+				 sample.time > intake->latest_time))
+		return refuse_time(intake, sample.time);
+	refusal = batch_add(intake->batch, key, sample);
 	if (likely(refusal == NULL))
 	{
 		intake->samples++;
@@ -63,6 +79,7 @@ intake_begin(Intake *intake, const Stream *stream, Parser *parser, Batch *batch,
 {
 	*intake = (Intake){.sink = {.sample = take_sample, .reject = take_reject},
 					   .last_sample_time = progress->last_sample_time,
+					   .latest_time = DT_NOEND,
 					   .stream = stream,
 					   .parser = parser,
 					   .batch = batch,
@@ -71,13 +88,28 @@ intake_begin(Intake *intake, const Stream *stream, Parser *parser, Batch *batch,
 					   .memory = CurrentMemoryContext};
 }
 
+/* A Kafka message's time is its producer's, whose clock may be ahead too. */
+static TimestampTz
+arrival(const Message *message)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	return Min(message->time, now);
+}
+
 void
 intake_message(Intake *intake, const Message *message, Source *source)
 {
 	int64 findings = intake->samples + intake->rejected;
 
 	if (intake->messages++ == 0)
+	{
 		batch_begin(intake->batch, intake->segment);
+		intake->earliest_time = expiry_now(intake->stream, true).cutoff;
+	}
+	if (intake->stream->settings.time_max_ahead != SETTINGS_NO_LIMIT)
+		intake->latest_time =
+			settings_latest_time(&intake->stream->settings, arrival(message));
 	intake->message = message;
 	intake->source = source;
 	if (source)

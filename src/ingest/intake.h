@@ -22,6 +22,9 @@ typedef struct Intake
 
 	/* The rest is private. */
 	TimestampTz last_sample_time;
+	TimestampTz earliest_time; /* that retention would keep */
+	TimestampTz latest_time;   /* that time.max.ahead allows this message */
+	char refusal[128];
 	const Stream *stream;
 	Parser *parser;
 	Batch *batch;

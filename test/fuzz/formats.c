@@ -86,6 +86,7 @@ define_stream(const char *format, size_t choice)
 	stream->value_type = value_types[choice % lengthof(value_types)];
 	stream->kind = stream->value_type == FLOAT8OID ? CR_FLOAT : CR_WHOLE;
 	stream->settings.time_unit = choice % UNIT_CHOICES;
+	stream->settings.time_multiple = choice < DEFINITIONS / 2 ? 1 : 250;
 	if (choice % MAPPING_CHOICES == 0 || strcmp(format, "json") == 0)
 	{
 		stream->labels = mappings("host", "dev=net.name", "job=instance");

@@ -89,6 +89,7 @@ parser_create(const Stream *stream)
 	parser->max_whole =
 		stream->value_type == INT8OID ? PG_INT64_MAX : PG_UINT64_MAX;
 	parser->time_unit = stream->settings.time_unit;
+	parser->time_multiple = stream->settings.time_multiple;
 	parser->convert = encoding != PG_UTF8 && encoding != PG_SQL_ASCII;
 	if (parser->convert &&
 		!OidIsValid(FindDefaultConversionProc(PG_UTF8, encoding)))
@@ -131,7 +132,7 @@ parser_read(Parser *parser, const char *data, size_t size, TimestampTz time,
 
 	/* An error may have cut the last message short. */
 	parser_forget_fault(parser);
-	parser->label_count = 0;
+	parser_forget_labels(parser);
 
 	parser->sink = sink;
 	parser->message_time = time;

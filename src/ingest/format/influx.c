@@ -15,6 +15,9 @@
 #include "ingest/format/record.h"
 #include "ingest/format/sample_time.h"
 
+/* Writers choose a precision, and a broker does not pass that choice on. */
+static const EpochUnits time_units = {TIME_UNIT_NS, TIME_UNIT_NS};
+
 typedef struct Point
 {
 	Parser *parser;
@@ -26,11 +29,15 @@ typedef struct Point
 	Slice time;
 } Point;
 
+/*
+ * A backslash escapes only what would end the name, and otherwise stands for
+ * itself, also before another: Telegraf writes the tag \\nas\backup as it is.
+ */
 static bool
-is_escape(const char *p, const char *end)
+is_escape(const char *p, const char *end, bool in_measurement)
 {
 	return *p == '\\' && end - p > 1 &&
-		   (p[1] == ',' || p[1] == ' ' || p[1] == '=' || p[1] == '\\');
+		   (p[1] == ',' || p[1] == ' ' || (p[1] == '=' && !in_measurement));
 }
 
 /* Find a comma, a space or "stop" that is not escaped. */
@@ -38,12 +45,12 @@ static const char *
 skip_name(const char *p, const char *end, char stop)
 {
 	while (p < end && *p != ',' && *p != ' ' && *p != stop)
-		p += is_escape(p, end) ? 2 : 1;
+		p += is_escape(p, end, false) ? 2 : 1;
 	return p;
 }
 
 static Slice
-unescape(Parser *parser, const char *p, const char *end)
+unescape(Parser *parser, const char *p, const char *end, bool in_measurement)
 {
 	char *start;
 	char *out;
@@ -53,10 +60,29 @@ unescape(Parser *parser, const char *p, const char *end)
 	start = out = MemoryContextAlloc(parser->scratch, end - p);
 	while (p < end)
 	{
-		p += is_escape(p, end);
+		p += is_escape(p, end, in_measurement);
 		*out++ = *p++;
 	}
 	return slice_between(start, out);
+}
+
+/*
+ * Has a tag's value that ends in a backslash swallowed the next tag, as in
+ * path=C:\,host=a?  A writer that meant the comma would have escaped the "=".
+ */
+static bool
+swallows_tag(const char *p, const char *end)
+{
+	bool comma = false;
+
+	for (p = memchr(p, '\\', end - p); p && p < end; p++)
+	{
+		if (is_escape(p, end, false))
+			comma |= *++p == ',';
+		else if (*p == '=' && comma)
+			return true;
+	}
+	return false;
 }
 
 /* Pass over a name and its "=". */
@@ -84,8 +110,17 @@ walk_tags(const Point *point, bool add)
 		if (!value)
 			return NULL;
 		p = skip_name(value, point->end, ',');
-		if (add && !parser_add_tag(parser, unescape(parser, name, value - 1),
-								   unescape(parser, value, p)))
+		if (!add)
+			continue;
+		if (swallows_tag(value, p))
+		{
+			parser_fault_in(
+				parser, "tag", slice_between(name, p),
+				"has a value that ends in a backslash, or an \"=\" that is not escaped");
+			return NULL;
+		}
+		if (!parser_add_tag(parser, unescape(parser, name, value - 1, false),
+							unescape(parser, value, p, false)))
 			return NULL;
 	}
 	return p;
@@ -180,7 +215,7 @@ begin_samples(const Point *point, TimestampTz *time)
 {
 	*time = point->parser->message_time;
 	return (point->time.size == 0 ||
-			time_read_epoch(point->parser, point->time, TIME_UNIT_NS, time)) &&
+			time_read_epoch(point->parser, point->time, time_units, time)) &&
 		   walk_tags(point, true);
 }
 
@@ -189,7 +224,7 @@ emit_point(Point *point)
 {
 	Parser *parser = point->parser;
 	Slice measurement = unescape(parser, point->measurement.data,
-								 slice_end(point->measurement));
+								 slice_end(point->measurement), true);
 	TimestampTz time;
 	bool begun = false;
 
@@ -198,10 +233,10 @@ emit_point(Point *point)
 		const char *equals = skip_name(name, point->end, '=');
 		const char *stop = skip_value(point, equals + 1);
 		Slice value = slice_between(equals + 1, stop);
-		Slice metric = parser_join_metric(parser, measurement,
-										  unescape(parser, name, equals));
+		Slice metric = parser_join_metric(
+			parser, measurement, unescape(parser, name, equals, false));
 
-		if (!is_text_or_boolean(value) && parser_wants(parser, metric))
+		if (parser_wants(parser, metric, !is_text_or_boolean(value)))
 		{
 			if (!begun && !begin_samples(point, &time))
 				return;
@@ -226,7 +261,7 @@ check_long_point(const Point *point, Slice text)
 
 	return parser_check_text(point->parser, text) &&
 		   (point->time.size == 0 ||
-			time_read_epoch(point->parser, point->time, TIME_UNIT_NS, &time));
+			time_read_epoch(point->parser, point->time, time_units, &time));
 }
 
 static void

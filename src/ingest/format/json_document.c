@@ -4,14 +4,21 @@
  *
  * After a broken document, reading resumes at the first line that is not part
  * of it.  That may be before the place where it broke: a line that was cut
- * short takes the next one for a value.  A byte is read again only for each
- * bracket that is open around it, so the nesting limit keeps this linear.
+ * short takes the next one for a value.  So a byte can be read again for each
+ * bracket that is open around it.  That work is counted, and past a limit the
+ * rest of the message is one reject.
  */
 #include "postgres.h"
 
 #include "ingest/format/json_document.h"
 #include "ingest/format/record.h"
 #include "ingest/format/sample_time.h"
+
+/*
+ * How many bytes of a message may be read in vain.  A line that is cut short
+ * has the next read twice more, so those alone never reach it.
+ */
+#define REREAD_LIMIT(size) (2 * (int64) (size) + 1024 * 1024)
 
 /* What the lines of a broken document have shown so far. */
 typedef struct MalformedDocument
@@ -21,6 +28,7 @@ typedef struct MalformedDocument
 	int arrays;
 	char last;		/* its last byte other than white space */
 	bool multiline; /* it was laid out over several lines */
+	int64 *rereads; /* how many more bytes may be read in vain */
 } MalformedDocument;
 
 /* Take in the rest of a line, and return where that ends. */
@@ -51,11 +59,12 @@ add_line(MalformedDocument *malformed, const char *p, const char *end)
 
 /* Is the value at "p" valid, and followed by more of something around it? */
 static bool
-is_inner_value(Parser *parser, const char *p, const char *end)
+is_inner_value(Parser *parser, const char *p, const char *end, int64 *rereads)
 {
 	JsonReader reader = {.parser = parser, .next = p, .end = end};
 
 	json_read_item(&reader);
+	*rereads -= (reader.broken_at ? reader.broken_at : reader.next) - p;
 	p = skip_spaces(reader.next, end);
 	return p < end && (*p == ',' || *p == ']' || *p == '}');
 }
@@ -74,7 +83,8 @@ continues(Parser *parser, const MalformedDocument *malformed, int indent,
 						   (malformed->last == ',' && malformed->arrays > 0);
 
 		return (inside && malformed->multiline) ||
-			   (wants_value && is_inner_value(parser, p, end));
+			   (wants_value &&
+				is_inner_value(parser, p, end, malformed->rereads));
 	}
 	if (*p == ']')
 		return malformed->arrays > 0;
@@ -84,12 +94,13 @@ continues(Parser *parser, const MalformedDocument *malformed, int indent,
 
 /* Where the broken document that starts at "start" ends. */
 static const char *
-find_malformed_end(Parser *parser, Slice message, const char *start)
+find_malformed_end(Parser *parser, Slice message, const char *start,
+				   int64 *rereads)
 {
 	const char *end = slice_end(message);
 	const char *line = start;
 	const char *stop;
-	MalformedDocument malformed = {0};
+	MalformedDocument malformed = {.rereads = rereads};
 
 	while (line > message.data && line[-1] != '\n')
 		line--;
@@ -104,6 +115,8 @@ find_malformed_end(Parser *parser, Slice message, const char *start)
 		CHECK_FOR_INTERRUPTS();
 		if (text == end)
 			return stop;
+		if (*rereads < 0)
+			return end;
 		line = text;
 		while (line[-1] != '\n')
 			line--;
@@ -144,7 +157,8 @@ read_document(JsonReader *reader, void (*collect)(JsonReader *reader),
 	if (!json_enter(reader, '{'))
 	{
 		json_refuse_non_object(reader);
-		reader->broken |= alone;
+		if (alone && !reader->broken_at)
+			reader->broken_at = reader->next;
 		return;
 	}
 	collect(reader);
@@ -152,7 +166,7 @@ read_document(JsonReader *reader, void (*collect)(JsonReader *reader),
 	{
 		parser_fault(parser,
 					 "invalid JSON: a member follows the closing \"}\"");
-		reader->broken = true;
+		reader->broken_at = reader->next;
 	}
 	if (!parser_has_fault(parser))
 		emit(parser);
@@ -199,12 +213,26 @@ pass_punctuation(Parser *parser, Framing *framing, const char *p)
 	return true;
 }
 
-/* The bytes to reject for the broken document that starts at "p". */
+/* The bytes to reject for the document at "p", on which the reader broke. */
 static Slice
-cut_malformed(Parser *parser, Framing *framing, Slice message, const char *p)
+cut_malformed(const JsonReader *reader, Framing *framing, Slice message,
+			  const char *p, int64 *rereads)
 {
-	const char *end = find_malformed_end(parser, message, p);
+	Parser *parser = reader->parser;
+	const char *end = find_malformed_end(parser, message, p, rereads);
 	Slice malformed;
+
+	*rereads -= Max(reader->broken_at - end, 0);
+	if (*rereads < 0)
+	{
+		char fault[sizeof(parser->fault)];
+
+		strlcpy(fault, parser->fault, sizeof(fault));
+		parser_forget_fault(parser);
+		parser_fault(parser, "%s; the message is too broken to be read further",
+					 fault);
+		end = slice_end(message);
+	}
 
 	/* Keep a line such as "[warn] no data" whole. */
 	if (framing->last == '[' && find_line_end(framing->array, p) == p)
@@ -224,6 +252,7 @@ json_read_documents(Parser *parser, Slice message,
 	const char *p = message.data;
 	const char *end = slice_end(message);
 	Framing framing = {0};
+	int64 rereads = REREAD_LIMIT(message.size);
 
 	while ((p = skip_spaces_and_marks(p, end)) < end)
 	{
@@ -240,9 +269,9 @@ json_read_documents(Parser *parser, Slice message,
 
 		read_document(&reader, collect, emit);
 
-		Slice record = reader.broken
-						   ? cut_malformed(parser, &framing, message, p)
-						   : slice_between(p, reader.next);
+		Slice record = reader.broken_at ? cut_malformed(&reader, &framing,
+														message, p, &rereads)
+										: slice_between(p, reader.next);
 
 		parser_end_record(parser, record);
 		p = slice_end(record);
@@ -267,7 +296,7 @@ json_item_time(Parser *parser, JsonItem item, TimestampTz *time)
 	Slice text = json_item_text(parser, item);
 
 	if (item.type == ITEM_NUMBER)
-		return time_read_epoch(parser, text, TIME_UNIT_BY_FORMAT, time);
+		return time_read_epoch(parser, text, ANY_EPOCH_UNIT, time);
 	if (item.type == ITEM_STRING)
 		return time_read_text(parser, text, time);
 	*time = parser->message_time;

@@ -42,7 +42,8 @@ fail(JsonReader *reader, const char *expected)
 				"follows");
 		}
 	}
-	reader->broken = true;
+	if (!reader->broken_at)
+		reader->broken_at = p;
 	reader->next = reader->end;
 	return false;
 }
@@ -116,11 +117,7 @@ read_unusual_string(JsonReader *reader, const char *p)
 	for (; p < end && *p != '"' && *p != '\n'; p = skip_plain(p + 1, end))
 	{
 		escaped |= !IS_HIGHBIT_SET(*p);
-		if (*p != '\\' || end - p < 2 || p[1] == '\n')
-			continue;
-		if (end - p >= 6 && memcmp(p, "\\u0000", 6) == 0)
-			parser_fault(parser, "text contains a NUL, written \\u0000");
-		p++;
+		p += *p == '\\' && end - p > 1 && p[1] != '\n';
 	}
 	parser_check_text(parser, slice_between(start, p));
 	if (p == end || *p != '"')
@@ -271,19 +268,12 @@ json_next_element(JsonReader *reader)
 	return next_in_container(reader, ']', "\",\" or \"]\"");
 }
 
-bool
-json_next_member(JsonReader *reader, Slice *key)
+typedef enum Unescaped
 {
-	if (!next_in_container(reader, '}', "\",\" or \"}\""))
-		return false;
-	if (unlikely(peek(reader) != '"'))
-		return fail(reader, "a quoted key");
-	*key = json_item_text(reader->parser, read_string(reader));
-	if (unlikely(peek(reader) != ':'))
-		return fail(reader, "\":\"");
-	reader->next++;
-	return true;
-}
+	UNESCAPED_TEXT,
+	UNESCAPED_NUL,
+	UNESCAPED_HALF_PAIR
+} Unescaped;
 
 static pg_wchar
 read_hex4(const char *p)
@@ -298,16 +288,17 @@ read_hex4(const char *p)
 
 /*
  * Undo the escapes of a string that the lexer has passed.  The lexer could,
- * but only into the database's encoding, and not into SQL_ASCII.
+ * but only into the database's encoding, and not into SQL_ASCII.  JSON can
+ * spell what is no text; then the string is left as it is.
  */
-Slice
-json_unescape(Parser *parser, Slice text)
+static Unescaped
+unescape(Parser *parser, Slice *text)
 {
 	static const char letters[] = "\"\\/bfnrt";
 	static const char meanings[] = "\"\\/\b\f\n\r\t";
-	const char *p = text.data;
-	const char *end = slice_end(text);
-	char *start = MemoryContextAlloc(parser->scratch, text.size);
+	const char *p = text->data;
+	const char *end = slice_end(*text);
+	char *start = MemoryContextAlloc(parser->scratch, text->size);
 	char *out = start;
 
 	while (p < end)
@@ -333,14 +324,58 @@ json_unescape(Parser *parser, Slice text)
 			}
 			else if (is_utf16_surrogate_first(code) ||
 					 is_utf16_surrogate_second(code))
-			{
-				parser_fault_in(parser, "invalid JSON: string", text,
-								"has half of a Unicode surrogate pair");
-				return text;
-			}
+				return UNESCAPED_HALF_PAIR;
+			else if (code == 0)
+				return UNESCAPED_NUL;
 			unicode_to_utf8(code, (unsigned char *) out);
 			out += pg_utf_mblen((unsigned char *) out);
 		}
 	}
-	return slice_between(start, out);
+	*text = slice_between(start, out);
+	return UNESCAPED_TEXT;
+}
+
+Slice
+json_unescape(Parser *parser, Slice text)
+{
+	Unescaped outcome = unescape(parser, &text);
+
+	if (outcome == UNESCAPED_NUL)
+		parser_fault(parser, "text contains a NUL, written \\u0000");
+	else if (outcome == UNESCAPED_HALF_PAIR)
+		parser_fault_in(parser, "invalid JSON: string", text,
+						"has half of a Unicode surrogate pair");
+	return text;
+}
+
+/* Stands for a key that is no text.  It is no UTF-8, so no name equals it. */
+static const char unreadable_key[] = "\xFF";
+
+bool
+json_check_key(Parser *parser, Slice key)
+{
+	return likely(key.data != unreadable_key) ||
+		   parser_fault(
+			   parser,
+			   "a name contains \\u0000 or half of a Unicode surrogate pair");
+}
+
+bool
+json_next_member(JsonReader *reader, Slice *key)
+{
+	JsonItem item;
+
+	if (!next_in_container(reader, '}', "\",\" or \"}\""))
+		return false;
+	if (unlikely(peek(reader) != '"'))
+		return fail(reader, "a quoted key");
+	item = read_string(reader);
+	*key = (Slice){item.data, item.size};
+	if (unlikely(item.escaped) &&
+		unescape(reader->parser, key) != UNESCAPED_TEXT)
+		*key = LITERAL(unreadable_key);
+	if (unlikely(peek(reader) != ':'))
+		return fail(reader, "\":\"");
+	reader->next++;
+	return true;
 }

@@ -4,7 +4,9 @@
  *
  * A fault inside a string (a NUL, bad UTF-8, a bad escape) is only noted,
  * since it leaves no doubt where the document ends.  Any other also leaves the
- * reader broken, and a broken reader finds nothing more.
+ * reader broken, and a broken reader finds nothing more.  Escapes that are
+ *valid JSON but no text, such as \u0000, are a fault only in a string that is
+ *used.
  */
 #ifndef INGEST_FORMAT_JSON_READER_H
 #define INGEST_FORMAT_JSON_READER_H
@@ -37,7 +39,7 @@ typedef struct JsonReader
 	const char *end;
 	int depth;
 	bool opened; /* nothing of the innermost container has been read */
-	bool broken;
+	const char *broken_at; /* NULL unless it is broken */
 } JsonReader;
 
 /* Read the next value.  An object or array is checked and passed over. */
@@ -52,6 +54,9 @@ extern bool json_enter(JsonReader *reader, char bracket);
  */
 extern bool json_next_member(JsonReader *reader, Slice *key);
 extern bool json_next_element(JsonReader *reader);
+
+/* Can this key from json_next_member serve as a name?  Else a fault. */
+extern bool json_check_key(Parser *parser, Slice key);
 
 extern Slice json_unescape(Parser *parser, Slice text);
 

@@ -182,6 +182,19 @@ decimal_scale(const Decimal *number, int shift, uint64 *whole, bool *exact)
 	return true;
 }
 
+void
+decimal_multiply(Decimal *number, int factor)
+{
+	uint128 digits = (uint128) number->digits * factor;
+
+	for (; digits > PG_UINT64_MAX; digits /= 10)
+	{
+		number->inexact |= digits % 10 != 0;
+		number->exponent++;
+	}
+	number->digits = (uint64) digits;
+}
+
 static bool
 is_signed_word(Slice text, Slice word)
 {

@@ -26,6 +26,9 @@ extern bool decimal_read(Slice text, Decimal *number);
 extern bool decimal_scale(const Decimal *number, int shift, uint64 *whole,
 						  bool *exact);
 
+/* Multiply by a positive factor, keeping as many leading digits as fit. */
+extern void decimal_multiply(Decimal *number, int factor);
+
 /* Is the text NaN or an infinity, in any spelling? */
 extern bool number_is_special(Slice text);
 

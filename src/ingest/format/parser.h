@@ -44,6 +44,7 @@ struct Parser
 	CrKind kind;
 	uint64 max_whole;
 	TimeUnit time_unit;
+	int time_multiple;
 	bool convert;		  /* must text change encoding? */
 	Utf8Mapping *renames; /* the labels with columns, if any is renamed */
 	int rename_count;
@@ -62,6 +63,10 @@ struct Parser
 	int label_count;
 	Label labels[SERIES_MAX_LABELS];
 	StringInfoData key;
+	int key_metric_size; /* of the key that has these labels, or 0 if none does
+						  */
+	const char
+		*key_problem; /* why these labels make no key, once that is known */
 	StringInfoData metric;
 };
 

@@ -163,18 +163,19 @@ read_labels(Parser *parser, const char *p, const char *end, Series *series)
 }
 
 /*
- * The text format counts whole milliseconds, and OpenMetrics seconds.  Some
- * exporters add its end mark to the former, so there the magnitude decides.
+ * The text format counts whole milliseconds, and OpenMetrics seconds.  Writers
+ * mix the two up, so the magnitude decides between them where it can.
  */
 static bool
 read_time(Page *page, Slice text)
 {
 	bool whole = !memchr(text.data, '.', text.size);
-	TimeUnit unit =
-		whole && !page->open_metrics ? TIME_UNIT_MS : TIME_UNIT_BY_FORMAT;
+	EpochUnits units = {whole && !page->open_metrics ? TIME_UNIT_MS
+													 : TIME_UNIT_BY_FORMAT,
+						TIME_UNIT_MS};
 	TimestampTz time;
 
-	if (!time_read_epoch(page->parser, text, unit, &time))
+	if (!time_read_epoch(page->parser, text, units, &time))
 		return false;
 	page->time_text = text;
 	page->time = time;
@@ -214,12 +215,14 @@ read_value_and_time(Page *page, const char *p, const char *end, Slice metric)
 					   page->timed ? page->time : parser->message_time, value);
 }
 
+/* A name in "counters" is a counter, whatever its page declares. */
 static MetricType
 classify(const Page *page, Slice metric)
 {
-	return parser_wants(page->parser, metric)
-			   ? families_classify(page->families, metric)
-			   : METRIC_OTHER;
+	if (page->parser->counter_count == 0)
+		return families_classify(page->families, metric);
+	return parser_wants(page->parser, metric, true) ? METRIC_COUNTER
+													: METRIC_OTHER;
 }
 
 static void
@@ -266,8 +269,12 @@ read_comment(Page *page, Slice line)
 	while (type > slice_end(keyword) && !is_blank(type[-1]))
 		type--;
 	name = slice_trim(slice_between(slice_end(keyword), type));
-	if (name.size >= 2 && name.data[0] == '"')
-		name = (Slice){name.data + 1, name.size - 2};
+	if (name.size > 0 && name.data[0] == '"')
+	{
+		if (!read_quoted(page->parser, name.data, slice_end(name), &name))
+			return;
+		name = families_keep(page->families, name);
+	}
 	families_declare(page->families, name, slice_between(type, end));
 }
 

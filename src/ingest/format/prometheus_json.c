@@ -41,12 +41,9 @@ collect(JsonReader *reader)
 	}
 }
 
-/*
- * Add the labels but __name__, which stands in for a missing name.  Return
- * whether they are a counter's.
- */
+/* Add the labels but __name__, which stands in for a missing name. */
 static bool
-add_labels(Parser *parser, Document *document)
+add_labels(Parser *parser, Document *document, bool *quantile)
 {
 	JsonReader reader;
 	Slice name;
@@ -59,12 +56,13 @@ add_labels(Parser *parser, Document *document)
 	{
 		JsonItem item = json_read_item(&reader);
 
+		*quantile |= is_quantile_label(name);
 		if (slice_is(name, LITERAL("__name__")))
 		{
 			if (document->name.type == ITEM_NULL)
 				document->name = item;
 		}
-		else if (is_quantile_label(name) ||
+		else if (!json_check_key(parser, name) ||
 				 !json_item_label(parser, name, item, &value) ||
 				 !parser_add_tag(parser, name, value))
 			return false;
@@ -76,19 +74,21 @@ static bool
 is_unwanted(Parser *parser, JsonItem name)
 {
 	return name.type == ITEM_STRING &&
-		   !parser_wants(parser, json_item_text(parser, name));
+		   !parser_wants(parser, json_item_text(parser, name), true);
 }
 
 static void
 emit(Parser *parser)
 {
 	Document *document = parser->state;
+	bool quantile = false;
 	TimestampTz time;
 	Slice metric;
 
-	if (is_unwanted(parser, document->name) || !add_labels(parser, document) ||
+	if (is_unwanted(parser, document->name) ||
+		!add_labels(parser, document, &quantile) ||
 		!json_item_name(parser, document->name, &metric) ||
-		!parser_wants(parser, metric))
+		!parser_wants(parser, metric, !quantile))
 		return;
 	if (!document->value.data)
 		parser_fault(parser, "document has no \"value\"");

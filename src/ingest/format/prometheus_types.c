@@ -6,6 +6,7 @@
 
 #include "common/hashfn.h"
 #include "common/pg_prng.h"
+#include "utils/memutils.h"
 
 #include "ingest/format/prometheus_types.h"
 
@@ -30,6 +31,7 @@ typedef struct Family
 
 struct Families
 {
+	MemoryContext memory; /* for one message */
 	struct family_hash *table;
 	uint64 seed;   /* so that no page can make its names collide */
 	Family latest; /* most lines belong to the family just declared */
@@ -84,21 +86,30 @@ families_create(void)
 	Families *families = palloc0(sizeof(Families));
 
 	families->seed = pg_prng_uint64(&pg_global_prng_state);
+	families->memory = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate families", ALLOCSET_DEFAULT_SIZES);
 	families->table =
-		family_create(CurrentMemoryContext, INITIAL_FAMILIES, families);
+		family_create(families->memory, INITIAL_FAMILIES, families);
 	return families;
 }
 
 void
 families_reset(Families *families)
 {
-	family_hash *old = families->table;
-
 	/* One huge page must not make every later reset slow. */
-	if (old->members == 0)
+	if (families->table->members == 0)
 		return;
-	families->table = family_create(old->ctx, INITIAL_FAMILIES, families);
-	family_destroy(old);
+	MemoryContextReset(families->memory);
+	families->table =
+		family_create(families->memory, INITIAL_FAMILIES, families);
+}
+
+Slice
+families_keep(Families *families, Slice name)
+{
+	char *copy = MemoryContextAlloc(families->memory, name.size);
+
+	return (Slice){memcpy(copy, name.data, name.size), name.size};
 }
 
 void

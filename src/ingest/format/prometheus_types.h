@@ -21,6 +21,9 @@ extern Families *families_create(void);
 /* Forget all declarations, as each message must. */
 extern void families_reset(Families *families);
 
+/* A copy of a name that lasts until the next reset. */
+extern Slice families_keep(Families *families, Slice name);
+
 /* The name must last until the next reset. */
 extern void families_declare(Families *families, Slice name, Slice type);
 

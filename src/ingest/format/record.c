@@ -126,6 +126,38 @@ parser_join_metric(Parser *parser, Slice prefix, Slice suffix)
 	return (Slice){metric->data, prefix.size + 1 + suffix.size};
 }
 
+/*
+ * Set the key to the metric with the record's labels; or return why not.  The
+ * fields of a record share its labels, which are sorted and checked only once.
+ */
+static const char *
+build_key(Parser *parser, Slice metric)
+{
+	StringInfo key = &parser->key;
+	int old_size = parser->key_metric_size;
+	const char *problem;
+
+	if (unlikely(metric.size == 0 || metric.size > SERIES_MAX_METRIC_BYTES))
+		return series_key_build(key, metric, NULL, 0);
+	if (old_size > 0)
+	{
+		enlargeStringInfo(key, metric.size);
+		memmove(key->data + metric.size, key->data + old_size,
+				key->len - old_size);
+		memcpy(key->data, metric.data, metric.size);
+		key->len += metric.size - old_size;
+		parser->key_metric_size = metric.size;
+		return NULL;
+	}
+	if (parser->key_problem)
+		return parser->key_problem;
+	problem =
+		series_key_build(key, metric, parser->labels, parser->label_count);
+	parser->key_problem = problem;
+	parser->key_metric_size = problem ? 0 : metric.size;
+	return problem;
+}
+
 void
 parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 {
@@ -148,8 +180,7 @@ parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 	if (unlikely(parser->convert) && !to_server(parser, &name))
 		return;
 
-	problem = series_key_build(&parser->key, name, parser->labels,
-							   parser->label_count);
+	problem = build_key(parser, name);
 	if (unlikely(name.data != metric.data))
 		pfree(unconstify(char *, name.data));
 	if (!problem)
@@ -189,10 +220,11 @@ counter_matches(const Parser *parser, int index, Slice metric)
 }
 
 bool
-parser_wants(const Parser *parser, Slice metric)
+parser_wants(const Parser *parser, Slice metric, bool like_counter)
 {
-	return parser->counter_count == 0 ||
-		   counter_matches(parser, find_counter(parser, metric), metric);
+	if (parser->counter_count == 0)
+		return like_counter;
+	return counter_matches(parser, find_counter(parser, metric), metric);
 }
 
 void

@@ -13,7 +13,10 @@
 /* A copy in UTF-8, followed by a NUL. */
 extern Slice slice_from_server(const char *text);
 
-/* Add a label to the record.  Both slices must last as long as the record. */
+/*
+ * Add a label to the record, before its first sample.  Both slices must last as
+ * long as the record.
+ */
 extern bool parser_add_label(Parser *parser, Slice name, Slice value);
 
 /* The same for a label that the message names, which the stream may rename. */
@@ -29,7 +32,20 @@ extern void parser_emit(Parser *parser, Slice metric, TimestampTz time,
 /* The same for a metric that the message names: "counters" picks, renames. */
 extern void parser_emit_wanted(Parser *parser, Slice metric, TimestampTz time,
 							   Slice value);
-extern bool parser_wants(const Parser *parser, Slice metric);
+
+/*
+ * Is a value of this metric to be read?  What "counters" names always is, so it
+ * ends as a sample or a reject.  Without names, the message's own word decides.
+ */
+extern bool parser_wants(const Parser *parser, Slice metric, bool like_counter);
+
+static inline void
+parser_forget_labels(Parser *parser)
+{
+	parser->label_count = 0;
+	parser->key_metric_size = 0;
+	parser->key_problem = NULL;
+}
 
 /* Reject these bytes if the record has a fault, and forget the record. */
 static inline void
@@ -41,7 +57,7 @@ parser_end_record(Parser *parser, Slice record)
 							 parser->fault);
 		parser_forget_fault(parser);
 	}
-	parser->label_count = 0;
+	parser_forget_labels(parser);
 	if (unlikely(!parser->scratch->isReset))
 		MemoryContextReset(parser->scratch);
 	CHECK_FOR_INTERRUPTS();

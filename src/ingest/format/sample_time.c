@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "pgtime.h"
 #include "utils/datetime.h"
+#include "utils/guc.h"
 #include "utils/timestamp.h"
 
 #include "glue/compat.h"
@@ -37,13 +38,17 @@ round_to_micros(uint64 nanos)
 
 /* Every time from 1973 to 5138 has a magnitude of its own in each unit. */
 static TimeUnit
-unit_by_magnitude(const Decimal *number)
+unit_by_magnitude(const Decimal *number, TimeUnit standard)
 {
 	uint64 whole;
 	bool exact;
 
-	if (!decimal_scale(number, 0, &whole, &exact) ||
-		whole >= UINT64CONST(100000000000000000))
+	if (!decimal_scale(number, 0, &whole, &exact))
+		return TIME_UNIT_NS;
+	if (standard != TIME_UNIT_BY_FORMAT &&
+		(number->negative || whole < 100000000))
+		return standard;
+	if (whole >= UINT64CONST(100000000000000000))
 		return TIME_UNIT_NS;
 	if (whole >= UINT64CONST(100000000000000))
 		return TIME_UNIT_US;
@@ -51,21 +56,25 @@ unit_by_magnitude(const Decimal *number)
 }
 
 static const char *
-from_epoch(const Parser *parser, const Decimal *number, TimeUnit unit,
+from_epoch(const Parser *parser, Decimal *number, EpochUnits units,
 		   TimestampTz *time)
 {
 	static const int micro_shift[] = {[TIME_UNIT_S] = 6,
 									  [TIME_UNIT_MS] = 3,
 									  [TIME_UNIT_US] = 0,
 									  [TIME_UNIT_NS] = -3};
+	TimeUnit unit = parser->time_unit;
 	uint64 micros;
 	uint64 nanos;
 	bool exact;
 
-	if (parser->time_unit != TIME_UNIT_BY_FORMAT)
-		unit = parser->time_unit;
-	else if (unit == TIME_UNIT_BY_FORMAT)
-		unit = unit_by_magnitude(number);
+	if (unit == TIME_UNIT_BY_FORMAT)
+	{
+		unit = unit_by_magnitude(number, units.standard);
+		unit = Min(unit, units.finest);
+	}
+	else
+		decimal_multiply(number, parser->time_multiple);
 
 	if (!decimal_scale(number, micro_shift[unit], &micros, &exact) ||
 		micros > END_TIME - UNIX_EPOCH)
@@ -301,21 +310,14 @@ decode_in_order(Parser *parser, const char *text, int order)
 
 /* A date is taken only if every order that can read it reads the same. */
 static const char *
-read_any_spelling(Parser *parser, Slice text, TimestampTz *time)
+decode_in_any_order(Parser *parser, const char *text, TimestampTz *time)
 {
 	static const int orders[] = {DATEORDER_YMD, DATEORDER_DMY, DATEORDER_MDY};
-	char copy[MAXDATELEN + 1];
 	const char *problem = not_a_time;
-
-	if (text.size > MAXDATELEN)
-		return not_a_time;
-	memcpy(copy, text.data, text.size);
-	copy[text.size] = '\0';
-	respell(copy);
 
 	for (size_t i = 0; i < lengthof(orders); i++)
 	{
-		DateInput input = decode_in_order(parser, copy, orders[i]);
+		DateInput input = decode_in_order(parser, text, orders[i]);
 
 		if (input.problem)
 			problem = problem ? input.problem : NULL;
@@ -330,6 +332,31 @@ read_any_spelling(Parser *parser, Slice text, TimestampTz *time)
 	return problem;
 }
 
+static const char *
+read_any_spelling(Parser *parser, Slice text, TimestampTz *time)
+{
+	static const char *const setting = "timezone_abbreviations";
+	char copy[MAXDATELEN + 1];
+	const char *problem;
+	int level;
+
+	if (text.size > MAXDATELEN)
+		return not_a_time;
+	memcpy(copy, text.data, text.size);
+	copy[text.size] = '\0';
+	respell(copy);
+
+	/* Workers always have the default; the caller of retry_rejects may not. */
+	if (strcmp(GetConfigOption(setting, false, false), "Default") == 0)
+		return decode_in_any_order(parser, copy, time);
+	level = NewGUCNestLevel();
+	(void) set_config_option(setting, "Default", PGC_USERSET, PGC_S_SESSION,
+							 GUC_ACTION_SAVE, true, 0, false);
+	problem = decode_in_any_order(parser, copy, time);
+	AtEOXact_GUC(true, level);
+	return problem;
+}
+
 static bool
 check_time(Parser *parser, Slice text, const char *problem,
 		   const TimestampTz *time)
@@ -340,13 +367,13 @@ check_time(Parser *parser, Slice text, const char *problem,
 }
 
 bool
-time_read_epoch(Parser *parser, Slice text, TimeUnit unit, TimestampTz *time)
+time_read_epoch(Parser *parser, Slice text, EpochUnits units, TimestampTz *time)
 {
 	Decimal number;
 
 	return check_time(parser, text,
 					  decimal_read(text, &number)
-						  ? from_epoch(parser, &number, unit, time)
+						  ? from_epoch(parser, &number, units, time)
 						  : "is not a number",
 					  time);
 }
@@ -380,6 +407,6 @@ time_read_text(Parser *parser, Slice text, TimestampTz *time)
 		problem = read_any_spelling(parser, (Slice){spaced, size}, time);
 	}
 	else
-		problem = from_epoch(parser, &number, TIME_UNIT_BY_FORMAT, time);
+		problem = from_epoch(parser, &number, ANY_EPOCH_UNIT, time);
 	return check_time(parser, text, problem, time);
 }

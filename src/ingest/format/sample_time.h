@@ -2,8 +2,8 @@
  * sample_time.h
  *	  Reading a sample's time.
  *
- * No result depends on TimeZone, DateStyle or the clock.  On false, the record
- * has a fault.
+ * No result depends on TimeZone, DateStyle, timezone_abbreviations or the
+ * clock.  On false, the record has a fault.
  */
 #ifndef INGEST_FORMAT_SAMPLE_TIME_H
 #define INGEST_FORMAT_SAMPLE_TIME_H
@@ -20,11 +20,20 @@ time_is_in_range(TimestampTz time)
 	return time >= FIRST_TIME && time < END_TIME;
 }
 
-/*
- * A number of units since 1970.  The stream's time.unit overrides "unit"; if
- * neither gives one, the number's magnitude does.
- */
-extern bool time_read_epoch(Parser *parser, Slice text, TimeUnit unit,
+/* What a format says about the unit of a number, unless time.unit is set. */
+typedef struct EpochUnits
+{
+	/* For a number whose magnitude tells nothing: below 10^8, or negative. */
+	TimeUnit standard;
+
+	/* The finest unit that its magnitude may choose. */
+	TimeUnit finest;
+} EpochUnits;
+
+#define ANY_EPOCH_UNIT ((EpochUnits){TIME_UNIT_BY_FORMAT, TIME_UNIT_NS})
+
+/* A number of units since 1970. */
+extern bool time_read_epoch(Parser *parser, Slice text, EpochUnits units,
 							TimestampTz *time);
 
 /* A date and time in any usual spelling, or such a number. */

@@ -44,7 +44,7 @@ collect_into(JsonReader *reader, Document *document, bool in_batch)
 				 !in_batch)
 		{
 			/* A bad string will be found again, and cost only its metric. */
-			if (was_valid && !reader->broken)
+			if (was_valid && !reader->broken_at)
 				parser_forget_fault(reader->parser);
 			document->metrics = item;
 		}
@@ -65,7 +65,8 @@ begin_samples(Parser *parser, const Document *document, TimestampTz *time)
 		return json_check_object(parser, "tags", document->tags);
 	reader = json_reopen(parser, document->tags);
 	while (json_next_member(&reader, &name))
-		if (!json_item_label(parser, name, json_read_item(&reader), &value) ||
+		if (!json_check_key(parser, name) ||
+			!json_item_label(parser, name, json_read_item(&reader), &value) ||
 			!parser_add_tag(parser, name, value))
 			return false;
 	return true;
@@ -108,7 +109,9 @@ emit_metric(Parser *parser, const Document *document)
 		Slice metric = parser_join_metric(parser, name, field);
 
 		CHECK_FOR_INTERRUPTS();
-		if (!is_numeric(item) || !parser_wants(parser, metric))
+		if (item.type == ITEM_NULL ||
+			!parser_wants(parser, metric, is_numeric(item)) ||
+			!json_check_key(parser, field))
 			continue;
 		if (!begun && !begin_samples(parser, document, &time))
 			return;

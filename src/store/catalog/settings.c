@@ -20,6 +20,7 @@
 #define MAX_PARTITION 99999 /* as in librdkafka */
 #define MAX_COUNT 1e12
 #define MAX_YEARS 1000
+#define MAX_TIME_MULTIPLE 1000000
 
 /* A setting as it was given. */
 typedef struct Given
@@ -43,6 +44,7 @@ typedef enum SettingId
 	SETTING_SEGMENT_TIME,
 	SETTING_SERIES_LIMIT,
 	SETTING_START,
+	SETTING_TIME_MAX_AHEAD,
 	SETTING_TIME_UNIT
 } SettingId;
 
@@ -61,6 +63,7 @@ static const char *const setting_keys[] = {
 	[SETTING_SEGMENT_TIME] = "segment.time",
 	[SETTING_SERIES_LIMIT] = "series.limit",
 	[SETTING_START] = "start",
+	[SETTING_TIME_MAX_AHEAD] = "time.max.ahead",
 	[SETTING_TIME_UNIT] = "time.unit",
 	NULL};
 
@@ -73,6 +76,8 @@ static const StreamSettings defaults = {
 	.batch_timeout = 50 * 1000,
 	.series_limit = 5000000,
 	.time_unit = TIME_UNIT_BY_FORMAT,
+	.time_multiple = 1,
+	.time_max_ahead = SETTINGS_NO_LIMIT,
 	.consumers = 1,
 };
 
@@ -220,6 +225,32 @@ read_duration(const Given *given, bool zero_ok)
 	return (int64) interval_usecs(read_interval(given, zero_ok));
 }
 
+static bool
+is_none(const Given *given)
+{
+	return pg_strcasecmp(value_text(given->value), "none") == 0;
+}
+
+/* Read a unit, perhaps after a multiple: "ms", "10ms", "100 us". */
+static void
+read_time_unit(StreamSettings *settings, const Given *given)
+{
+	static const char *const units[] = {"s", "ms", "us", "ns", NULL};
+	char *text = value_text(given->value);
+	long multiple =
+		isdigit((unsigned char) *text) ? strtol(text, &text, 10) : 1;
+	int unit = find_word(text + strspn(text, " "), units);
+
+	if (unit < 0 || multiple < 1 || multiple > MAX_TIME_MULTIPLE)
+		refuse(
+			given,
+			psprintf(
+				"Valid values are: %s, and multiples of them up to %d, such as 10ms.",
+				join_words(units), MAX_TIME_MULTIPLE));
+	settings->time_unit = TIME_UNIT_S + unit;
+	settings->time_multiple = (int) multiple;
+}
+
 /* Read "all", or numbers and ranges: [0, 1], "0,1", "{0,1}", "0-3 8". */
 static List *
 read_partitions(const Given *given)
@@ -273,7 +304,6 @@ read_setting(StreamSettings *settings, const Given *given)
 {
 	static const char *const gap_choices[] = {"stop", "skip", NULL};
 	static const char *const starts[] = {"earliest", "latest", NULL};
-	static const char *const units[] = {"s", "ms", "us", "ns", NULL};
 
 	switch (find_setting(given->key))
 	{
@@ -303,7 +333,7 @@ read_setting(StreamSettings *settings, const Given *given)
 			settings->temporary_timeout = read_duration(given, false);
 			break;
 		case SETTING_RETENTION:
-			if (pg_strcasecmp(value_text(given->value), "none") != 0)
+			if (!is_none(given))
 				settings->retention = read_interval(given, false);
 			break;
 		case SETTING_SEGMENT_ROWS:
@@ -318,8 +348,12 @@ read_setting(StreamSettings *settings, const Given *given)
 		case SETTING_START:
 			settings->start_latest = read_choice(given, starts) == 1;
 			break;
+		case SETTING_TIME_MAX_AHEAD:
+			settings->time_max_ahead =
+				is_none(given) ? SETTINGS_NO_LIMIT : read_duration(given, true);
+			break;
 		case SETTING_TIME_UNIT:
-			settings->time_unit = TIME_UNIT_S + read_choice(given, units);
+			read_time_unit(settings, given);
 			break;
 	}
 }
@@ -464,15 +498,43 @@ settings_change(StreamSettings *settings, Jsonb *changes)
 	settings_read(settings, build_object(pairs));
 }
 
+static JsonbValue *
+given_options(const StreamSettings *settings)
+{
+	const char *key = setting_keys[SETTING_OPTIONS];
+
+	return getKeyJsonValueFromContainer(&settings->given->root, key,
+										strlen(key), NULL);
+}
+
 const char *
 settings_options(const StreamSettings *settings, const char *metric)
 {
-	const char *key = setting_keys[SETTING_OPTIONS];
-	JsonbValue *value = getKeyJsonValueFromContainer(&settings->given->root,
-													 key, strlen(key), NULL);
+	JsonbValue *value = given_options(settings);
 
 	if (value != NULL && is_object(value))
 		value = getKeyJsonValueFromContainer(value->val.binary.data, metric,
 											 strlen(metric), NULL);
 	return value != NULL ? value_text(value) : "";
+}
+
+List *
+settings_options_metrics(const StreamSettings *settings)
+{
+	JsonbValue *value = given_options(settings);
+	List *metrics = NIL;
+	JsonbIterator *iterator;
+	JsonbIteratorToken token;
+	JsonbValue key;
+
+	if (value == NULL || !is_object(value))
+		return NIL;
+
+	/* Not object_pairs: a name must match as it is written, spaces too. */
+	iterator = JsonbIteratorInit(value->val.binary.data);
+	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
+		if (token == WJB_KEY)
+			metrics = lappend(metrics,
+							  pnstrdup(key.val.string.val, key.val.string.len));
+	return metrics;
 }

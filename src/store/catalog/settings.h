@@ -30,6 +30,8 @@ typedef struct StreamSettings
 	int64 series_limit;
 	Interval *retention; /* NULL: keep everything */
 	TimeUnit time_unit;
+	int time_multiple;	  /* of time_unit */
+	int64 time_max_ahead; /* or SETTINGS_NO_LIMIT */
 	bool start_latest;
 	bool skip_gaps;
 	int consumers;
@@ -38,6 +40,7 @@ typedef struct StreamSettings
 	Jsonb *given;	  /* the settings as the user gave them */
 } StreamSettings;
 
+#define SETTINGS_NO_LIMIT (-1)
 #define SETTINGS_MAX_CONSUMERS 64
 #define SETTINGS_KAFKA_PREFIX "kafka."
 
@@ -57,5 +60,17 @@ extern const char *settings_kafka_property(const char *key);
 /* The arithmetic options that rates starts from for a metric, or "". */
 extern const char *settings_options(const StreamSettings *settings,
 									const char *metric);
+
+/* The metrics that the setting "options" names, as a list of C strings. */
+extern List *settings_options_metrics(const StreamSettings *settings);
+
+/* The latest time that time.max.ahead allows a sample that arrives then. */
+static inline TimestampTz
+settings_latest_time(const StreamSettings *settings, TimestampTz arrival)
+{
+	return settings->time_max_ahead == SETTINGS_NO_LIMIT
+			   ? DT_NOEND
+			   : arrival + settings->time_max_ahead;
+}
 
 #endif
