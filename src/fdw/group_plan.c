@@ -48,6 +48,31 @@ argument_role(const Aggref *call, int index, const Columns *columns)
 						   columns, ANY_VARNO);
 }
 
+static bool
+calls_options_of(Node *node, void *arg)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, FuncExpr) &&
+		function_is_options_of(((FuncExpr *) node)->funcid))
+		return true;
+	return expression_tree_walker(node, calls_options_of, arg);
+}
+
+/*
+ * The scan needs one value for all series with the same keys, which is a little
+ * more than the aggregate asks.  So only options_of may depend on the series.
+ */
+static bool
+argument_is_pushable(Expr *argument, const Columns *columns)
+{
+	Dependence dependence = expression_dependence(argument, columns, ANY_VARNO);
+
+	return dependence == DEPENDS_ON_NOTHING ||
+		   (dependence == DEPENDS_ON_SERIES &&
+			calls_options_of((Node *) argument, NULL));
+}
+
 /* None of these aggregates depends on the order of its rows. */
 static OutputKind
 aggregate_kind(const Aggref *call, const Columns *columns)
@@ -74,8 +99,8 @@ aggregate_kind(const Aggref *call, const Columns *columns)
 		aggregate_identify(call->aggfnoid) == COUNTER_AGGREGATE_NONE)
 		return OUTPUT_UNSUPPORTED;
 	for_each_from (cell, call->args, 2)
-		if (expression_dependence(lfirst_node(TargetEntry, cell)->expr, columns,
-								  ANY_VARNO) != DEPENDS_ON_NOTHING)
+		if (!argument_is_pushable(lfirst_node(TargetEntry, cell)->expr,
+								  columns))
 			return OUTPUT_UNSUPPORTED;
 	return OUTPUT_COUNTER;
 }

@@ -8,6 +8,7 @@
 
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/timestamp.h"
 
 #include "fdw/bucket.h"
@@ -30,6 +31,10 @@ typedef struct Output
 
 	/* Its place among the outputs of its kind, for those two kinds. */
 	int number;
+
+	/* A counter's arguments may depend on the series, and so be a column. */
+	bool by_series;
+	int column;
 } Output;
 
 typedef struct GroupScan
@@ -37,7 +42,7 @@ typedef struct GroupScan
 	Selection selection;
 	Output *outputs;
 	int output_count;
-	GroupColumn *columns; /* one for each OUTPUT_SERIES; the keys are first */
+	GroupColumn *columns; /* of the outputs that have one; the keys are first */
 	int column_count;
 	int counter_count;
 	bool has_keys;
@@ -49,6 +54,15 @@ typedef struct GroupScan
 	bool gave_row;
 	Calendar *calendar; /* NULL if there is no bucket, or it is NULL */
 } GroupScan;
+
+static void
+check_same_arguments(Datum first, Datum other)
+{
+	AggregateArguments a = aggregate_arguments_from_datum(first);
+	AggregateArguments b = aggregate_arguments_from_datum(other);
+
+	aggregate_arguments_check_same(&a, &b);
+}
 
 static void
 init_output(GroupScan *scan, Output *output, Expr *expression, PlanState *node)
@@ -76,10 +90,21 @@ init_output(GroupScan *scan, Output *output, Expr *expression, PlanState *node)
 		output->aggregate =
 			aggregate_identify(((Aggref *) expression)->aggfnoid);
 		for_each_from (cell, ((Aggref *) expression)->args, 2)
-			output->arguments = lappend(
-				output->arguments,
-				ExecInitExpr(lfirst_node(TargetEntry, cell)->expr, node));
+		{
+			Expr *argument = lfirst_node(TargetEntry, cell)->expr;
+
+			output->arguments =
+				lappend(output->arguments, ExecInitExpr(argument, node));
+			output->by_series |= contain_var_clause((Node *) argument);
+		}
 		output->number = scan->counter_count++;
+	}
+	if (output->by_series)
+	{
+		scan->selection.omit_empty = true;
+		output->column = scan->column_count++;
+		scan->columns[output->column] =
+			(GroupColumn){BYTEAOID, .check_same = check_same_arguments};
 	}
 }
 
@@ -114,22 +139,6 @@ group_scan_begin(ForeignScanState *node)
 	node->fdw_state = scan;
 }
 
-static void
-evaluate_series(void *arg, const Series *series, Datum *values, bool *nulls)
-{
-	GroupScan *scan = arg;
-	ExprContext *econtext = selection_focus(&scan->selection, series);
-
-	for (int i = 0; i < scan->output_count; i++)
-	{
-		Output *output = &scan->outputs[i];
-
-		if (output->kind == OUTPUT_SERIES)
-			values[output->number] = ExecEvalExprSwitchContext(
-				output->expression, econtext, &nulls[output->number]);
-	}
-}
-
 static AggregateArguments
 counter_arguments(const Output *output, ExprContext *econtext)
 {
@@ -149,6 +158,31 @@ counter_arguments(const Output *output, ExprContext *econtext)
 }
 
 static void
+evaluate_series(void *arg, const Series *series, Datum *values, bool *nulls)
+{
+	GroupScan *scan = arg;
+	ExprContext *econtext = selection_focus(&scan->selection, series);
+	MemoryContext caller =
+		MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+
+	for (int i = 0; i < scan->output_count; i++)
+	{
+		Output *output = &scan->outputs[i];
+
+		if (output->kind == OUTPUT_SERIES)
+			values[output->number] = ExecEvalExpr(output->expression, econtext,
+												  &nulls[output->number]);
+		else if (output->by_series)
+		{
+			values[output->column] = aggregate_arguments_to_datum(
+				counter_arguments(output, econtext));
+			nulls[output->column] = false;
+		}
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+static void
 read_arguments(GroupScan *scan, ExprContext *econtext)
 {
 	CounterCall *calls = palloc0(scan->counter_count * sizeof(CounterCall));
@@ -159,6 +193,9 @@ read_arguments(GroupScan *scan, ExprContext *econtext)
 
 		if (output->kind == OUTPUT_BUCKET)
 			scan->calendar = bucket_calendar(output->arguments, econtext);
+		else if (output->by_series)
+			calls[output->number] = (CounterCall){
+				output->aggregate, .by_group = true, .column = output->column};
 		else if (output->kind == OUTPUT_COUNTER)
 			calls[output->number] = (CounterCall){
 				output->aggregate, counter_arguments(output, econtext)};

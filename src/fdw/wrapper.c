@@ -18,6 +18,7 @@
 #include "fdw/group_plan.h"
 #include "fdw/group_scan.h"
 #include "fdw/insert.h"
+#include "fdw/omitted_options.h"
 #include "fdw/plan.h"
 #include "fdw/row_scan.h"
 #include "fdw/selection.h"
@@ -61,6 +62,8 @@ begin_scan(ForeignScanState *node, int flags)
 		group_scan_begin(node);
 	else
 		row_scan_begin(node);
+	if (!(flags & EXEC_FLAG_EXPLAIN_ONLY))
+		warn_of_omitted_options(node);
 }
 
 static TupleTableSlot *

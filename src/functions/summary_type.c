@@ -25,6 +25,12 @@ PG_FUNCTION_INFO_V1(counter_rate_summary_send);
 /* Enough for any sum of fewer than 2^53 steps, and too few to overflow. */
 #define MAX_DIGITS 37
 
+/*
+ * In the binary form, zeros=restart is a bit beside the reset policy, where
+ * release 1.0.0 refuses it.  It would take any other zeros policy for "skip".
+ */
+#define ZEROS_RESTART_BIT 0x80
+
 static void __attribute__((noreturn))
 invalid_summary(int code, const char *problem)
 {
@@ -250,7 +256,9 @@ counter_rate_summary_send(PG_FUNCTION_ARGS)
 	pq_begintypsend(&out);
 	pq_sendbyte(&out, SUMMARY_VERSION);
 	pq_sendbyte(&out, summary.kind);
-	pq_sendbyte(&out, summary.options.reset);
+	pq_sendbyte(&out,
+				summary.options.reset |
+					(summary.options.zeros_restart ? ZEROS_RESTART_BIT : 0));
 	pq_sendbyte(&out, summary.options.mixed);
 	pq_sendbyte(&out, summary.options.tolerance_is_percent);
 	pq_sendbyte(&out, summary.options.skip_zeros);
@@ -293,6 +301,9 @@ counter_rate_summary_recv(PG_FUNCTION_ARGS)
 	check_version(pq_getmsgbyte(in), ERRCODE_INVALID_BINARY_REPRESENTATION);
 	summary.kind = pq_getmsgbyte(in);
 	summary.options.reset = pq_getmsgbyte(in);
+	summary.options.zeros_restart =
+		(summary.options.reset & ZEROS_RESTART_BIT) != 0;
+	summary.options.reset &= ~ZEROS_RESTART_BIT;
 	summary.options.mixed = pq_getmsgbyte(in);
 	summary.options.tolerance_is_percent = pq_getmsgbyte(in) != 0;
 	summary.options.skip_zeros = pq_getmsgbyte(in) != 0;

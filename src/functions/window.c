@@ -23,7 +23,7 @@ PG_FUNCTION_INFO_V1(counter_rate_bucket_rate);
 
 typedef struct Partition
 {
-	bool judged;
+	bool validated;
 	bool nullified;
 	CrChain chain;
 } Partition;
@@ -76,9 +76,9 @@ get_partition(WindowObject window)
 	Partition *partition =
 		WinGetPartitionLocalMemory(window, sizeof(Partition));
 
-	if (!partition->judged)
+	if (!partition->validated)
 		partition->nullified = !validate_partition(window);
-	partition->judged = true;
+	partition->validated = true;
 	return partition;
 }
 

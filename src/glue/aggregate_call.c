@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "glue/aggregate_call.h"
+#include "glue/compat.h"
 #include "glue/options.h"
 #include "glue/report.h"
 #include "glue/summary.h"
@@ -46,6 +47,14 @@ aggregate_identify(Oid aggfnoid)
 	return COUNTER_AGGREGATE_NONE;
 }
 
+bool
+function_is_options_of(Oid function)
+{
+	const char *name = get_func_name(function);
+
+	return name && strcmp(name, "options_of") == 0 && is_our_function(function);
+}
+
 AggregateArguments
 aggregate_arguments_read(CounterAggregate aggregate, int count,
 						 const Oid *types, const NullableDatum *values)
@@ -71,6 +80,48 @@ aggregate_arguments_read(CounterAggregate aggregate, int count,
 			options_apply(&arguments.options, TextDatumGetCString(datum));
 	}
 	return arguments;
+}
+
+Datum
+aggregate_arguments_to_datum(AggregateArguments arguments)
+{
+	return PointerGetDatum(
+		cstring_to_text_with_len((char *) &arguments, sizeof(arguments)));
+}
+
+AggregateArguments
+aggregate_arguments_from_datum(Datum datum)
+{
+	AggregateArguments arguments;
+
+	memcpy(&arguments, VARDATA_ANY(DatumGetPointer(datum)), sizeof(arguments));
+	return arguments;
+}
+
+static char *
+per_to_text(int64 per)
+{
+	return DatumGetCString(DirectFunctionCall1(
+		interval_out, PointerGetDatum(covered_to_interval(per))));
+}
+
+void
+aggregate_arguments_check_same(const AggregateArguments *a,
+							   const AggregateArguments *b)
+{
+	if (!cr_options_equal(&a->options, &b->options))
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("options must not vary within a group"),
+						errdetail("One row has \"%s\", and another \"%s\".",
+								  options_to_text(&a->options),
+								  options_to_text(&b->options)),
+						errhint("Add what they depend on to GROUP BY.")));
+	if (a->per != b->per)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("\"per\" must not vary within a group"),
+						errdetail("One row has \"%s\", and another \"%s\".",
+								  per_to_text(a->per), per_to_text(b->per)),
+						errhint("Add what it depends on to GROUP BY.")));
 }
 
 NullableDatum

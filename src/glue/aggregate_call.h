@@ -28,6 +28,8 @@ typedef struct AggregateArguments
 /* Which aggregate this is.  Those of one argument are NONE. */
 extern CounterAggregate aggregate_identify(Oid aggfnoid);
 
+extern bool function_is_options_of(Oid function);
+
 /*
  * Read the 0 to 2 arguments after the value, each of type text or interval.
  * NULL options are the defaults; a NULL "per" is an error.
@@ -35,6 +37,14 @@ extern CounterAggregate aggregate_identify(Oid aggfnoid);
 extern AggregateArguments aggregate_arguments_read(CounterAggregate aggregate,
 												   int count, const Oid *types,
 												   const NullableDatum *values);
+
+/* As a bytea, to travel in a row within one process. */
+extern Datum aggregate_arguments_to_datum(AggregateArguments arguments);
+extern AggregateArguments aggregate_arguments_from_datum(Datum datum);
+
+/* Raise an error unless two rows of one group agree. */
+extern void aggregate_arguments_check_same(const AggregateArguments *a,
+										   const AggregateArguments *b);
 
 /*
  * The result of counter_increase, counter_rate or counter_agg, after any

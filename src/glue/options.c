@@ -28,13 +28,20 @@ typedef enum Key
 	KEY_COUNT
 } Key;
 
+typedef enum Zeros
+{
+	ZEROS_KEEP,
+	ZEROS_SKIP,
+	ZEROS_RESTART
+} Zeros;
+
 /* Each list is in the order of its enum, and ends in NULL. */
 static const char *const key_names[] = {"reset",	"modulus", "tolerance",
 										"max_rate", "max_gap", "zeros",
 										"mixed",	NULL};
 static const char *const reset_names[] = {"restart", "wrap32", "wrap64", "wrap",
 										  "zero",	 "skip",   "error",	 NULL};
-static const char *const zeros_names[] = {"keep", "skip", NULL};
+static const char *const zeros_names[] = {"keep", "skip", "restart", NULL};
 static const char *const mixed_names[] = {"error", "ties",	 "null",
 										  "warn",  "ignore", NULL};
 static const char *const method_names[] = {"interpolate", "carry", "prometheus",
@@ -234,8 +241,12 @@ options_apply(CrOptions *options, const char *text)
 	if (values[KEY_MAX_GAP])
 		options->max_gap = read_max_gap(values[KEY_MAX_GAP]);
 	if (values[KEY_ZEROS])
-		options->skip_zeros =
-			choose("zeros policy", zeros_names, values[KEY_ZEROS]);
+	{
+		Zeros zeros = choose("zeros policy", zeros_names, values[KEY_ZEROS]);
+
+		options->skip_zeros = zeros == ZEROS_SKIP;
+		options->zeros_restart = zeros == ZEROS_RESTART;
+	}
 	if (values[KEY_MIXED])
 		options->mixed = choose("mixed policy", mixed_names, values[KEY_MIXED]);
 }
@@ -267,6 +278,8 @@ options_to_text(const CrOptions *options)
 						 (uint64) options->max_gap / USECS_PER_SEC);
 	if (options->skip_zeros)
 		appendStringInfoString(&text, ", zeros=skip");
+	if (options->zeros_restart)
+		appendStringInfoString(&text, ", zeros=restart");
 	if (options->mixed != CR_MIXED_ERROR)
 		appendStringInfo(&text, ", mixed=%s", mixed_names[options->mixed]);
 	return text.data;
@@ -286,10 +299,16 @@ per_from_interval(const Interval *per)
 	return length;
 }
 
+bool
+text_is_per(const char *text)
+{
+	return !strchr(text, '=') && *trim(text) != '\0';
+}
+
 void
 options_or_per_apply(CrOptions *options, int64 *per, const char *text)
 {
-	if (strchr(text, '=') || *trim(text) == '\0')
+	if (!text_is_per(text))
 		options_apply(options, text);
 	else
 		*per = per_from_interval(DatumGetIntervalP(read_as(

@@ -23,10 +23,10 @@ extern char *options_to_text(const CrOptions *options);
 /* The microseconds of "per", which must be positive and hold no months. */
 extern int64 per_from_interval(const Interval *per);
 
-/*
- * counter_rate's lone third text is either options or an interval.  Set the
- * one that it is and leave the other alone.
- */
+/* counter_rate's lone third text is either options or an interval. */
+extern bool text_is_per(const char *text);
+
+/* Set the one that it is and leave the other alone. */
 extern void options_or_per_apply(CrOptions *options, int64 *per,
 								 const char *text);
 

@@ -83,25 +83,42 @@ describe(const CrVerdict *verdict, const CrOptions *options)
 	}
 }
 
+/* What to do if the samples are of one counter after all. */
+static const char *
+remedy_for_one_counter(const CrVerdict *verdict)
+{
+	double value = cr_value_as_double(verdict->kind, verdict->samples[0].value);
+
+	if (verdict->finding == CR_FOUND_OVERLAP)
+		return "If this is one counter, summarize its samples together. A window's rows must be in time order.";
+	if (verdict->finding == CR_FOUND_TIE)
+		return value == 0
+				   ? "If this is one counter and 0 is a failed read, use the option zeros=skip."
+				   : "If this is one counter, keep one reading for each time, or use the option mixed=warn or mixed=ignore, under which the larger value wins.";
+
+	/* The peaks of a counter that wraps often come back to the same height. */
+	if (value >= 0x1p31 && value < 0x1p32)
+		return "If this is one 32-bit counter that wraps, use the option reset=wrap32; counter_rate.options_of gives a stream's options to an aggregate.";
+	return "If this is one counter, use the option reset (if it wraps), tolerance (for jitter), zeros=skip (for failed reads) or mixed (warn, null or ignore).";
+}
+
 static void
 report_mixed(int level, const CrVerdict *verdict, const char *detail,
 			 bool known_series)
 {
-	const char *remedy =
+	const char *remedy_for_several =
 		known_series
-			? "Give the stream a label that identifies the source, such as host."
-			: "Add the column that identifies the source, such as host, to GROUP BY (or PARTITION BY).";
-	const char *ways_out =
-		verdict->finding == CR_FOUND_OVERLAP
-			? "If this is one counter after all, summarize its samples together, with the options tolerance, zeros=skip or mixed as needed. A window's rows must be in time order."
-			: "If this is one counter after all, use the options tolerance (for jitter), zeros=skip (for failed reads) or mixed (warn, null or ignore).";
+			? "If there are several, give the stream a label that tells them apart."
+			: "If there are several, add the column that tells them apart to GROUP BY (or PARTITION BY).";
 
 	ereport(level,
 			(errcode(level == ERROR ? ERRCODE_DATA_EXCEPTION : ERRCODE_WARNING),
 			 verdict->finding == CR_FOUND_RETURN
 				 ? errmsg("samples appear to come from more than one counter")
 				 : errmsg("samples come from more than one counter"),
-			 errdetail("%s", detail), errhint("%s %s", remedy, ways_out)));
+			 errdetail("%s", detail),
+			 errhint("%s %s", remedy_for_one_counter(verdict),
+					 remedy_for_several)));
 }
 
 bool

@@ -72,7 +72,8 @@ prepare_counter(Aggregation *aggregation, Counter *counter)
 	}
 	for (Counter *earlier = aggregation->counters; earlier < counter; earlier++)
 	{
-		if (earlier->reducer != NULL &&
+		if (earlier->reducer != NULL && !earlier->call.by_group &&
+			!counter->call.by_group &&
 			cr_options_equal(&earlier->call.given.options,
 							 &counter->call.given.options))
 		{
@@ -218,6 +219,9 @@ reduce_bucket(Aggregation *aggregation, SampleTotals *totals, CrTime time)
 	{
 		Counter *counter = &aggregation->counters[i];
 
+		if (counter->call.by_group)
+			counter->call.given = aggregate_arguments_from_datum(
+				aggregation->group->values[counter->call.column]);
 		if (counter->reducer != NULL && !counter->shares_reducer)
 			cr_reducer_init(counter->reducer, aggregation->kind,
 							&counter->call.given.options);

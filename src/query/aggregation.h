@@ -17,6 +17,10 @@ typedef struct CounterCall
 {
 	CounterAggregate aggregate;
 	AggregateArguments given; /* unless it is counter_series */
+
+	/* Or else each group has its own, as a Datum in this column. */
+	bool by_group;
+	int column;
 } CounterCall;
 
 /* What is known of the samples of one group in one bucket. */

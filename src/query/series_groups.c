@@ -19,6 +19,7 @@ struct SeriesGroups
 	Tuplesortstate *sort;
 	SortSupport keys;
 	int key_count;
+	const GroupColumn *columns;
 	int place_column;
 
 	TupleTableSlot *first; /* of the current group */
@@ -106,8 +107,11 @@ series_groups_begin(List *series, const SeriesGrouping *grouping)
 	SeriesGroups *groups = palloc0(sizeof(SeriesGroups));
 	TupleDesc desc = describe_rows(grouping);
 	TupleTableSlot *row = MakeSingleTupleTableSlot(desc, &TTSOpsVirtual);
+	size_t columns_size = grouping->column_count * sizeof(GroupColumn);
 	ListCell *cell;
 
+	groups->columns =
+		memcpy(palloc(columns_size), grouping->columns, columns_size);
 	groups->place_column = grouping->column_count;
 	groups->first = MakeSingleTupleTableSlot(desc, &TTSOpsMinimalTuple);
 	groups->next = MakeSingleTupleTableSlot(desc, &TTSOpsMinimalTuple);
@@ -155,6 +159,11 @@ series_groups_next(SeriesGroups *groups)
 	slot_getallattrs(ExecCopySlot(groups->first, groups->next));
 	do
 	{
+		for (int i = groups->key_count; count > 0 && i < groups->place_column;
+			 i++)
+			if (groups->columns[i].check_same != NULL)
+				groups->columns[i].check_same(groups->first->tts_values[i],
+											  groups->next->tts_values[i]);
 		count++;
 		read_row(groups);
 	} while (next_is_in_group(groups));

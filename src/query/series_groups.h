@@ -18,6 +18,9 @@ typedef struct GroupColumn
 	/* For a key, the operator that orders it.  Keys come first. */
 	Oid sort_operator;
 	bool nulls_first;
+
+	/* Optional: raise an error unless two series of one group agree in it. */
+	void (*check_same)(Datum first, Datum other);
 } GroupColumn;
 
 typedef struct SeriesGrouping

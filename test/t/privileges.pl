@@ -51,6 +51,7 @@ my %calls = (
 	wait_for_stream => [ q{('alice.s')}, 'reader', 'writer' ],
 	stream_size => [ q{('alice.s')}, 'reader' ],
 	rates => [ q{('alice.s', 'n', '1 minute')}, 'reader' ],
+	options_of => [ q{('alice.s', 'n')}, 'reader' ],
 );
 is(
 	sql(

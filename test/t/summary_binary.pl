@@ -16,7 +16,7 @@ sql(
 	FROM generate_series(1, 20) n, (VALUES
 		(2::numeric ^ 61, 'reset=wrap64, max_gap=1 hour'),
 		(0.1, 'reset=wrap, modulus=10, tolerance=1%, max_rate=0.5, zeros=skip, mixed=null'),
-		(1, 'tolerance=10')) c (scale, options)
+		(1, 'tolerance=10, zeros=restart')) c (scale, options)
 	GROUP BY options;
 	CREATE TABLE copied (s counter_summary)}
 );

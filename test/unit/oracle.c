@@ -36,6 +36,7 @@ random_options(CrTime period)
 						: options.reset == CR_RESET_WRAP   ? 99999
 														   : 0;
 	options.skip_zeros = one_in(3);
+	options.zeros_restart = !options.skip_zeros && one_in(3);
 	options.tolerance_is_percent = one_in(6);
 	if (options.tolerance_is_percent || one_in(3))
 		options.tolerance = 0.5 + (double) random_below(4);
@@ -109,8 +110,10 @@ naive_step(const Case *c, CrSample from, CrSample to)
 								? p * options->tolerance / 100
 								: options->tolerance;
 	NaiveStep step = {from, to, v - p, p - v > tolerance, false};
+	bool restart = options->zeros_restart && v == 0 && p > 0;
 
-	if (step.reset && options->reset == CR_RESET_ZERO)
+	step.reset |= restart;
+	if (restart || (step.reset && options->reset == CR_RESET_ZERO))
 		step.amount = 0;
 	else if (step.reset && (options->max_value == 0 ||
 							(options->reset == CR_RESET_WRAP64 && p < 0x1p63L)))
@@ -119,7 +122,7 @@ naive_step(const Case *c, CrSample from, CrSample to)
 		step.amount = (long double) options->max_value - p + 1 + v;
 
 	step.discarded =
-		(step.reset && options->reset == CR_RESET_SKIP) ||
+		(step.reset && !restart && options->reset == CR_RESET_SKIP) ||
 		(options->max_gap > 0 &&
 		 to.time - from.time > (CrTime) options->max_gap) ||
 		(options->max_rate > 0 &&

@@ -5,7 +5,7 @@
 #include "core/counter/chain.h"
 
 static CrSample
-as_judged(const CrChain *chain, CrKind kind, CrSample sample)
+as_validated(const CrChain *chain, CrKind kind, CrSample sample)
 {
 	if (kind != chain->validator.kind)
 		cr_sample_to_float(&sample);
@@ -17,8 +17,8 @@ static void
 move_to(CrChain *chain, CrKind kind, CrSample sample, uint64_t steps,
 		uint64_t resets)
 {
-	CrSample from = as_judged(chain, chain->kind, chain->last);
-	CrSample to = as_judged(chain, kind, sample);
+	CrSample from = as_validated(chain, chain->kind, chain->last);
+	CrSample to = as_validated(chain, kind, sample);
 
 	if (steps > 0)
 		cr_validator_step(&chain->validator, chain->samples + steps - 1, from,
@@ -42,6 +42,9 @@ cr_chain_add(CrChain *chain, const CrSummary *summary, CrSummary *carried)
 						   .kind = summary->kind,
 						   .last = summary->first};
 		cr_validator_init(&chain->validator, summary->kind, &summary->options);
+
+		/* The merge finds these.  Within a summary, a reset was allowed. */
+		chain->validator.forbids_resets = false;
 	}
 	if (summary->kind == CR_FLOAT && chain->validator.kind == CR_WHOLE)
 		cr_validator_to_float(&chain->validator);
@@ -66,5 +69,5 @@ void
 cr_chain_finish(const CrChain *chain, CrVerdict *verdict)
 {
 	cr_validator_finish(&chain->validator, chain->samples,
-						as_judged(chain, chain->kind, chain->last), verdict);
+						as_validated(chain, chain->kind, chain->last), verdict);
 }

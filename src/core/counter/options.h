@@ -39,7 +39,8 @@ typedef struct CrOptions
 	uint8_t mixed;	  /* CrMixedPolicy */
 	bool tolerance_is_percent;
 	bool skip_zeros;
-	uint32_t unused;
+	bool zeros_restart; /* never with skip_zeros */
+	uint8_t unused[3];
 } CrOptions;
 
 static inline bool
@@ -49,13 +50,23 @@ cr_options_equal(const CrOptions *a, const CrOptions *b)
 		   a->max_rate == b->max_rate && a->max_gap == b->max_gap &&
 		   a->reset == b->reset && a->mixed == b->mixed &&
 		   a->tolerance_is_percent == b->tolerance_is_percent &&
-		   a->skip_zeros == b->skip_zeros;
+		   a->skip_zeros == b->skip_zeros &&
+		   a->zeros_restart == b->zeros_restart;
 }
 
 static inline bool
 cr_options_wrap(const CrOptions *options)
 {
 	return options->max_value != 0;
+}
+
+/* The policy for a fall to this value. */
+static inline CrResetPolicy
+cr_options_policy(const CrOptions *options, CrValue low)
+{
+	return options->zeros_restart && low.whole == 0
+			   ? CR_RESET_RESTART
+			   : (CrResetPolicy) options->reset;
 }
 
 #endif

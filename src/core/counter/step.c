@@ -9,6 +9,9 @@ is_jitter(CrKind kind, const CrOptions *options, CrValue from, CrValue to)
 {
 	double fall = cr_value_difference(kind, to, from);
 
+	if (options->zeros_restart && to.whole == 0)
+		return false;
+
 	/* Scaling by a power of two is exact, and keeps the products finite. */
 	if (options->tolerance_is_percent)
 		return fall * (100.0 / 128) <=
@@ -21,15 +24,16 @@ is_jitter(CrKind kind, const CrOptions *options, CrValue from, CrValue to)
 static CrSum
 reset_amount(CrKind kind, const CrOptions *options, CrValue from, CrValue to)
 {
+	CrResetPolicy policy = cr_options_policy(options, to);
 	CrValue zero = {0};
 	CrSum amount;
 
-	if (options->reset == CR_RESET_ZERO)
+	if (policy == CR_RESET_ZERO)
 		return (CrSum){0};
 
 	/* No 64-bit counter gets half way round between two samples. */
-	if (!cr_options_wrap(options) ||
-		(options->reset == CR_RESET_WRAP64 &&
+	if (policy == CR_RESET_RESTART || !cr_options_wrap(options) ||
+		(policy == CR_RESET_WRAP64 &&
 		 (kind == CR_WHOLE ? from.whole >> 63 == 0 : from.real < 0x1p63)))
 		return cr_sum_between(kind, zero, to);
 
@@ -45,6 +49,7 @@ CrStep
 cr_step(CrKind kind, const CrOptions *options, CrSample from, CrSample to)
 {
 	CrLimits limits = cr_limits(kind, options);
+	CrResetPolicy policy = cr_options_policy(options, to.value);
 	CrStep step;
 
 	step.change = to.value.whole != from.value.whole;
@@ -59,9 +64,9 @@ cr_step(CrKind kind, const CrOptions *options, CrSample from, CrSample to)
 	else
 		step.amount = cr_sum_between(kind, from.value, to.value);
 
-	step.discarded = step.pace.duration > limits.max_duration ||
-					 cr_speed(step.pace) > limits.max_speed ||
-					 (step.reset && (options->reset == CR_RESET_SKIP ||
-									 options->reset == CR_RESET_ERROR));
+	step.discarded =
+		step.pace.duration > limits.max_duration ||
+		cr_speed(step.pace) > limits.max_speed ||
+		(step.reset && (policy == CR_RESET_SKIP || policy == CR_RESET_ERROR));
 	return step;
 }

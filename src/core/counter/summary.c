@@ -63,7 +63,8 @@ append(CrSummary *summary, const CrSummary *later, CrVerdict *verdict)
 	{
 		CrStep step = cr_step(summary->kind, &summary->options, from, to);
 
-		if (step.reset && summary->options.reset == CR_RESET_ERROR)
+		if (step.reset &&
+			cr_options_policy(&summary->options, to.value) == CR_RESET_ERROR)
 			cr_verdict_note(verdict, CR_FOUND_RESET, summary->kind, from, to,
 							to);
 		cr_summary_add_step(summary, &step);
@@ -117,6 +118,8 @@ options_are_valid(const CrOptions *options)
 		return false;
 	if (options->tolerance_is_percent &&
 		(options->tolerance == 0 || options->tolerance > 100))
+		return false;
+	if (options->skip_zeros && options->zeros_restart)
 		return false;
 	return options->reset <= CR_RESET_ERROR &&
 		   options->mixed <= CR_MIXED_IGNORE && is_amount(options->tolerance) &&

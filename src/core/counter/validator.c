@@ -11,6 +11,7 @@ cr_validator_init(CrValidator *validator, CrKind kind, const CrOptions *options)
 	validator->infers =
 		options->mixed != CR_MIXED_IGNORE && !cr_options_wrap(options);
 	validator->forbids_resets = options->reset == CR_RESET_ERROR;
+	validator->zeros_restart = options->zeros_restart;
 	validator->verdict = (CrVerdict){0};
 	cr_mixed_init(&validator->mixed);
 }
@@ -34,7 +35,8 @@ cr_validator_step(CrValidator *validator, uint64_t position, CrSample from,
 	if (validator->mixed.watching)
 		cr_mixed_after_fall(&validator->mixed, validator->kind, position + 1,
 							to);
-	if (reset && validator->forbids_resets)
+	if (reset && validator->forbids_resets &&
+		!(validator->zeros_restart && to.value.whole == 0))
 		cr_verdict_note(&validator->verdict, CR_FOUND_RESET, validator->kind,
 						from, to, to);
 	if (reset && validator->infers)

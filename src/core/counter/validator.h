@@ -17,6 +17,7 @@ typedef struct CrValidator
 	CrKind kind;
 	bool infers; /* whether the options call for the check of mixed.h */
 	bool forbids_resets;
+	bool zeros_restart; /* and are not forbidden */
 	CrVerdict verdict;
 	CrMixed mixed;
 } CrValidator;

@@ -12,8 +12,6 @@
 
 #include "functions/aggregates/call_site.h"
 #include "glue/compat.h"
-#include "glue/options.h"
-#include "glue/report.h"
 
 const AggregateArguments default_arguments = {.per = CR_SECOND};
 
@@ -161,29 +159,4 @@ call_keep_arguments(CallSite *site, FunctionCallInfo fcinfo,
 	if (!site->common)
 		site->common = copy;
 	return copy;
-}
-
-static char *
-per_to_text(int64 per)
-{
-	return DatumGetCString(DirectFunctionCall1(
-		interval_out, PointerGetDatum(covered_to_interval(per))));
-}
-
-void
-arguments_check_same(const AggregateArguments *a, const AggregateArguments *b)
-{
-	if (!cr_options_equal(&a->options, &b->options))
-		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-						errmsg("options must not vary within a group"),
-						errdetail("One row has \"%s\", and another \"%s\".",
-								  options_to_text(&a->options),
-								  options_to_text(&b->options)),
-						errhint("Add what they depend on to GROUP BY.")));
-	if (a->per != b->per)
-		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-						errmsg("\"per\" must not vary within a group"),
-						errdetail("One row has \"%s\", and another \"%s\".",
-								  per_to_text(a->per), per_to_text(b->per)),
-						errhint("Add what it depends on to GROUP BY.")));
 }

@@ -97,10 +97,6 @@ call_keep_arguments(CallSite *site, FunctionCallInfo fcinfo,
 /* What call_keep_arguments gives for a call with no extra arguments. */
 extern const AggregateArguments default_arguments;
 
-/* Raise an error unless two rows of one group agree. */
-extern void arguments_check_same(const AggregateArguments *a,
-								 const AggregateArguments *b);
-
 /* Return a final function's result. */
 static inline Datum
 call_return(FunctionCallInfo fcinfo, NullableDatum result)

@@ -149,8 +149,8 @@ add_any_row(FunctionCallInfo fcinfo, CounterAggregate aggregate)
 		group = group_create(site, fcinfo,
 							 call_arguments(site, fcinfo, aggregate), running);
 	else if (PG_NARGS() > ARG_EXTRA && !site->extra_is_constant)
-		arguments_check_same(group->arguments,
-							 call_arguments(site, fcinfo, aggregate));
+		aggregate_arguments_check_same(group->arguments,
+									   call_arguments(site, fcinfo, aggregate));
 
 	if (likely(has_sample))
 	{
@@ -283,7 +283,7 @@ counter_rate_samples_combine(PG_FUNCTION_ARGS)
 		memcpy(&arguments, cr_read_bytes(&reader, sizeof(arguments)),
 			   sizeof(arguments));
 	if (group)
-		arguments_check_same(group->arguments, &arguments);
+		aggregate_arguments_check_same(group->arguments, &arguments);
 	else
 		group = group_create(site, fcinfo, &arguments, false);
 

@@ -92,7 +92,7 @@ add_row(FunctionCallInfo fcinfo, CounterAggregate aggregate)
 		frame_init(&state->frame, context, &sample_methods,
 				   &state->arguments->options);
 	}
-	arguments_check_same(state->arguments, arguments);
+	aggregate_arguments_check_same(state->arguments, arguments);
 
 	if (has_sample)
 	{
