@@ -30,6 +30,15 @@ old("SELECT counter_rate.seal_stream('net')");
 is(old("$UNIDENTIFIED; SELECT to_regclass('$VERSION') IS NULL"),
 	"$before\nt", 'nothing is migrated before the update');
 
+for my $settings ('{"time.max.ahead": "1 day"}', '{"time.unit": "10ms"}')
+{
+	like(
+		old_error("SELECT counter_rate.$_, settings => '$settings')"),
+		qr/55000: .*setting "time.* needs version 1.1.0.*HINT:  Run ALTER EXTENSION counter_rate UPDATE/s,
+		"$settings, which 1.0.0 could not read, needs the update"
+	) for "alter_stream('net'", "create_stream('early', counters => '{n}'";
+}
+
 # A vacuum's lock on one table stops the migration half-way, and a crash ends it.
 old('ALTER EXTENSION counter_rate UPDATE');
 my $input =
