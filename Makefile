@@ -70,10 +70,11 @@ build/flags: FORCE
 	@echo '$(CPPFLAGS) $(CFLAGS)' | cmp -s - $@ || echo '$(CPPFLAGS) $(CFLAGS)' > $@
 FORCE:
 
-sql/$(EXTENSION)--1.0.0.sql: $(sort $(wildcard sql/1.0.0/*.sql))
-sql/$(EXTENSION)--1.0.0--1.1.0.sql: $(sort $(wildcard sql/1.1.0/*.sql))
+# The folder changes when one of its files is removed or renamed.
+sql/$(EXTENSION)--1.0.0.sql: sql/1.0.0 $(sort $(wildcard sql/1.0.0/*.sql))
+sql/$(EXTENSION)--1.0.0--1.1.0.sql: sql/1.1.0 $(sort $(wildcard sql/1.1.0/*.sql))
 $(DATA_built):
-	cat $^ > $@
+	cat $(filter %.sql, $^) > $@
 endif
 
 .PHONY: $(TASKS) FORCE
