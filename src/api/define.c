@@ -350,6 +350,24 @@ lock_for_new_columns(Oid relid)
 	while (!queue_briefly(relid));
 }
 
+/*
+ * Take at once the strongest lock that the change needs.  Raising it later
+ * would deadlock with a writer that goes on to pause or alter the stream.
+ */
+static Stream *
+open_to_alter(FunctionCallInfo fcinfo)
+{
+	Oid relid = PG_GETARG_OID(0);
+
+	stream_check_owner(relid);
+	if (mappings_argument(fcinfo, 2, "label") != NIL)
+		lock_for_new_columns(relid);
+
+	/* A new source must not leave messages behind in the inbox. */
+	return stream_open_owned(relid, PG_ARGISNULL(1) ? ShareUpdateExclusiveLock
+													: ShareRowExclusiveLock);
+}
+
 Datum
 counter_rate_alter_stream(PG_FUNCTION_ARGS)
 {
@@ -362,7 +380,7 @@ counter_rate_alter_stream(PG_FUNCTION_ARGS)
 	error_context_stack = &secrecy;
 	PreventCommandIfReadOnly("alter_stream()");
 	require_argument(fcinfo, 0, "stream");
-	before = stream_open_owned(PG_GETARG_OID(0), ShareUpdateExclusiveLock);
+	before = open_to_alter(fcinfo);
 	after = *before;
 	if (!PG_ARGISNULL(1))
 		after.source = source_argument(fcinfo);
@@ -384,8 +402,6 @@ counter_rate_alter_stream(PG_FUNCTION_ARGS)
 	if (!PG_ARGISNULL(4))
 		warn_of_unused_options(&after);
 
-	if (labels != NIL)
-		lock_for_new_columns(after.relid);
 	stream_update(&after);
 	if (labels != NIL)
 		relation_add_labels(&after, labels);

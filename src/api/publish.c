@@ -1,6 +1,6 @@
 /*
  * publish.c
- *	  Feeding a stream from SQL: new messages, and rejected ones again.
+ *	  Feeding a stream from SQL.
  */
 #include "postgres.h"
 
@@ -13,13 +13,9 @@
 #include "utils/lsyscache.h"
 
 #include "glue/compat.h"
-#include "ingest/intake.h"
-#include "ingest/workers/requests.h"
-#include "store/catalog/inbox.h"
-#include "store/catalog/stream_state.h"
+#include "ingest/control.h"
 
 PG_FUNCTION_INFO_V1(counter_rate_publish);
-PG_FUNCTION_INFO_V1(counter_rate_retry_rejects);
 
 static const bytea *
 to_utf8(text *message)
@@ -45,57 +41,9 @@ counter_rate_publish(PG_FUNCTION_ARGS)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_TABLE,
 					   get_rel_name(relid));
 	stream = stream_open(relid, RowExclusiveLock, false);
-	if (source_type(stream) != &inbox_source)
-		ereport(
-			ERROR,
-			(errcode(ERRCODE_WRONG_OBJECT_TYPE),
-			 errmsg("stream \"%s\" does not read an inbox", stream->name),
-			 errhint("Send the message to its broker, or INSERT samples.")));
 
 	/* NULL is the inbox's tombstone: counted, and passed over. */
-	inbox_add(stream->id, PG_ARGISNULL(1) ? cstring_to_text("")
-										  : to_utf8(PG_GETARG_TEXT_PP(1)));
-	request_at_commit(relid, 0, WORK_RUN | ASK_IF_RUNNING);
+	control_publish(stream, PG_ARGISNULL(1) ? cstring_to_text("")
+											: to_utf8(PG_GETARG_TEXT_PP(1)));
 	PG_RETURN_VOID();
-}
-
-static void
-retry_reject(const Reject *reject, void *intake)
-{
-	intake_reject(intake, reject);
-}
-
-/*
- * This reads the rejects here and now, so it works on a paused stream too.  The
- * samples are late ones, and go to the main table as a backfill does.
- */
-Datum
-counter_rate_retry_rejects(PG_FUNCTION_ARGS)
-{
-	int64 retried = 0;
-	Stream *stream;
-	Parser *parser;
-	Batch *batch;
-	int consumers;
-
-	PreventCommandIfReadOnly("retry_rejects()");
-	stream = stream_open_owned(PG_GETARG_OID(0), ShareUpdateExclusiveLock);
-	parser = parser_create(stream);
-	batch = batch_create(stream);
-	lock_ingest_exclusive(stream->relid);
-
-	consumers = list_length(progress_list(stream->id, NULL));
-	for (int consumer = 0; consumer < consumers; consumer++)
-	{
-		Progress *progress = progress_lock(stream->relid, stream->id, consumer);
-		Intake intake;
-
-		intake_begin(&intake, stream, parser, batch, progress, BATCH_BACKFILL);
-		rejects_take(stream->id, consumer, retry_reject, &intake);
-		intake_end(&intake);
-		if (intake.messages > 0)
-			progress_write(stream->id, progress);
-		retried += intake.messages;
-	}
-	PG_RETURN_INT64(retried);
 }

@@ -1,17 +1,13 @@
 /*
  * control.c
- *	  What a stream's owner asks of its workers: to start, stop or move.
+ *	  What users ask of a stream's workers: to start, stop, move or read.
  */
 #include "postgres.h"
 
-#include "fmgr.h"
-#include "storage/lmgr.h"
-#include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "glue/text.h"
 #include "ingest/control.h"
+#include "ingest/intake.h"
 #include "ingest/source/source.h"
 #include "ingest/start.h"
 #include "ingest/workers/life_cycle.h"
@@ -21,10 +17,6 @@
 #include "store/catalog/rejects.h"
 #include "store/catalog/segments.h"
 #include "store/catalog/stream_state.h"
-
-PG_FUNCTION_INFO_V1(counter_rate_pause_stream);
-PG_FUNCTION_INFO_V1(counter_rate_resume_stream);
-PG_FUNCTION_INFO_V1(counter_rate_seek_stream);
 
 void
 control_require_launcher(void)
@@ -119,10 +111,10 @@ control_stream_altered(const Stream *before, const Stream *after)
 	bool moves = !source_keeps_positions(before, after);
 	StreamState state;
 
-	/* Wait for publishers first, so that the consumer need not. */
-	if (moves)
-		LockRelationOid(after->relid, ShareLock);
-	lock_ingest_exclusive(after->relid);
+	if (after->settings.consumers > before->settings.consumers)
+		lock_workers_out(after->relid);
+	else
+		lock_ingest_exclusive(after->relid);
 	if (moves)
 	{
 		check_inbox_is_empty(after);
@@ -148,20 +140,13 @@ control_stream_dropped(int32 stream_id)
 	rouse_at_commit();
 }
 
-/* The lock is one that publishers, readers and workers can all live with. */
-static Stream *
-open_to_control(Oid relid, const char *function)
-{
-	PreventCommandIfReadOnly(function);
-	return stream_open_owned(relid, ShareUpdateExclusiveLock);
-}
-
 /* A wait that was in a dump has no known end, so it adds no time. */
 static void
 forget_waits(const Stream *stream)
 {
 	int count = list_length(progress_list(stream->id, NULL));
 
+	lock_workers_out(stream->relid);
 	for (int consumer = 0; consumer < count; consumer++)
 	{
 		Progress *progress = progress_lock(stream->relid, stream->id, consumer);
@@ -171,68 +156,92 @@ forget_waits(const Stream *stream)
 	}
 }
 
-Datum
-counter_rate_pause_stream(PG_FUNCTION_ARGS)
+void
+control_pause(const Stream *stream)
 {
-	Stream *stream = open_to_control(PG_GETARG_OID(0), "pause_stream()");
-
 	lock_ingest_exclusive(stream->relid);
 	if (!stream_state_read(stream->id, NULL).paused)
 	{
 		stream_state_write(stream->id, true);
 		tell_consumers(stream, false);
 	}
-	PG_RETURN_VOID();
 }
 
-Datum
-counter_rate_resume_stream(PG_FUNCTION_ARGS)
+void
+control_resume(const Stream *stream)
 {
-	Stream *stream = open_to_control(PG_GETARG_OID(0), "resume_stream()");
-
 	control_require_launcher();
-	lock_ingest_exclusive(stream->relid);
 	if (stream_state_read(stream->id, NULL).restored)
 		forget_waits(stream);
+	lock_ingest_exclusive(stream->relid);
 	stream_state_write(stream->id, false);
 	tell_consumers(stream, true);
 	tell_builder(stream);
-	PG_RETURN_VOID();
 }
 
-/* The arguments are the stream, the target and the partition. */
-Datum
-counter_rate_seek_stream(PG_FUNCTION_ARGS)
+void
+control_seek(const Stream *stream, const char *target, int32 partition)
 {
-	int32 partition = PG_ARGISNULL(2) ? -1 : PG_GETARG_INT32(2);
-	const SourceType *type;
+	const SourceType *type = source_type(stream);
 	List *positions;
-	Stream *stream;
-	char *target;
 
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
-		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-						errmsg("stream and target must not be null")));
-	stream = open_to_control(PG_GETARG_OID(0), "seek_stream()");
-	type = source_type(stream);
 	if (type->resolve == NULL)
 		ereport(ERROR,
 				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				 errmsg("cannot seek in the %s of stream \"%s\"", type->name,
 						stream->name),
 				 errdetail("Its messages are deleted as they are consumed.")));
-	if (!PG_ARGISNULL(2) && partition < 0)
-		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-						errmsg("partition must not be negative")));
 
-	target = text_to_cstring(PG_GETARG_TEXT_PP(1));
-	positions =
-		type->resolve(stream, text_trimmed(target, strlen(target)), partition);
+	positions = type->resolve(stream, target, partition);
 	lock_ingest_exclusive(stream->relid);
 	if (partition < 0)
 		positions_delete(stream->id);
 	positions_write(stream->id, positions);
 	stream_state_write(stream->id, stream_state_read(stream->id, NULL).paused);
 	tell_consumers(stream, false);
-	PG_RETURN_VOID();
+}
+
+static void
+retry_reject(const Reject *reject, void *intake)
+{
+	intake_reject(intake, reject);
+}
+
+/* The samples are late ones, and are stored as a backfill is. */
+int64
+control_retry_rejects(const Stream *stream)
+{
+	Parser *parser = parser_create(stream);
+	Batch *batch = batch_create(stream);
+	int64 retried = 0;
+	int consumers;
+
+	lock_workers_out(stream->relid);
+	consumers = list_length(progress_list(stream->id, NULL));
+	for (int consumer = 0; consumer < consumers; consumer++)
+	{
+		Progress *progress = progress_lock(stream->relid, stream->id, consumer);
+		Intake intake;
+
+		intake_begin(&intake, stream, parser, batch, progress, BATCH_BACKFILL);
+		rejects_take(stream->id, consumer, retry_reject, &intake);
+		intake_end(&intake);
+		if (intake.messages > 0)
+			progress_write(stream->id, progress);
+		retried += intake.messages;
+	}
+	return retried;
+}
+
+void
+control_publish(const Stream *stream, const bytea *message)
+{
+	if (source_type(stream) != &inbox_source)
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			 errmsg("stream \"%s\" does not read an inbox", stream->name),
+			 errhint("Send the message to its broker, or INSERT samples.")));
+	inbox_add(stream->id, message);
+	request_at_commit(stream->relid, 0, WORK_RUN | ASK_IF_RUNNING);
 }

@@ -1,6 +1,6 @@
 /*
  * control.h
- *	  What a change of a stream's definition means for its workers.
+ *	  What users ask of a stream's workers: to start, stop, move or read.
  *
  * All of these take effect when the transaction commits, and leave no trace if
  * it rolls back.  A transaction that creates or alters a stream cannot be
@@ -23,8 +23,9 @@ extern void control_stream_created(const Stream *stream);
 
 /*
  * Call after the catalog has the new definition, with ShareUpdateExclusiveLock
- * or more on the relation.  Waits for the batch in progress.  Positions are
- * kept if the source has the same type and the same topic or key.
+ * or more on the relation, and a lock that keeps publishers out if the source
+ * has changed.  Waits for the batch in progress.  Positions are kept if the
+ * source has the same type and the same topic or key.
  */
 extern void control_stream_altered(const Stream *before, const Stream *after);
 
@@ -34,5 +35,28 @@ extern void control_stream_altered(const Stream *before, const Stream *after);
  * launcher too.
  */
 extern void control_stream_dropped(int32 stream_id);
+
+/*
+ * For these four the caller holds ShareUpdateExclusiveLock on the relation, and
+ * has checked that the user owns it.
+ */
+extern void control_pause(const Stream *stream);
+extern void control_resume(const Stream *stream);
+
+/* "partition" is -1 for all. */
+extern void control_seek(const Stream *stream, const char *target,
+						 int32 partition);
+
+/*
+ * Read the rejects here and now, so also those of a paused stream.  Return how
+ * many were tried.
+ */
+extern int64 control_retry_rejects(const Stream *stream);
+
+/*
+ * Add a message to the inbox, and wake the consumer at the commit.  The caller
+ * holds RowExclusiveLock on the relation.
+ */
+extern void control_publish(const Stream *stream, const bytea *message);
 
 #endif

@@ -35,7 +35,7 @@ static int thorough_yields;
 static int
 count_consumers(void)
 {
-	Stream *stream = worker_begin(false);
+	Stream *stream = worker_begin(WITH_NO_LOCK);
 	int count = stream ? list_length(progress_list(stream->id, NULL)) : 0;
 
 	worker_commit();
@@ -65,7 +65,7 @@ is_to_flush(const Stream *stream, const Progress *progress, int64 up_to)
 static int64
 flush(int consumer, int64 up_to)
 {
-	Stream *stream = worker_begin(false);
+	Stream *stream = worker_begin(WITH_BUILD_LOCK);
 	int64 committing = NO_SEGMENT;
 
 	if (stream)
@@ -109,7 +109,7 @@ show_progress(int64 done)
 static void
 build(int consumer, int64 segment)
 {
-	Stream *stream = worker_begin(false);
+	Stream *stream = worker_begin(WITH_BUILD_LOCK);
 
 	if (stream)
 	{
@@ -200,7 +200,7 @@ should_yield_thorough(void)
 static void
 vacuum_messages(bool shrink)
 {
-	Stream *stream = worker_begin(false);
+	Stream *stream = worker_begin(WITH_NO_LOCK);
 
 	if (stream)
 	{

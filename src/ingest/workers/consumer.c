@@ -342,7 +342,7 @@ stop_waiting(const Consumer *consumer, const Stream *stream)
 static bool
 run_pass(Consumer *consumer, Pass *pass)
 {
-	Stream *stream = worker_begin(true);
+	Stream *stream = worker_begin(WITH_INGEST_LOCK);
 	bool runs = false;
 
 	if (stream && consumer->number < stream->settings.consumers)

@@ -170,7 +170,7 @@ become(Oid role, bool is_superuser)
 }
 
 Stream *
-worker_begin(bool ingest_lock)
+worker_begin(WorkerLock lock)
 {
 	Oid relid = my_job->key.relid;
 
@@ -182,9 +182,12 @@ worker_begin(bool ingest_lock)
 		Oid owner;
 
 		SetCurrentStatementStartTimestamp();
-		StartTransactionCommand();
-		if (ingest_lock)
-			lock_ingest_shared(relid);
+		if (lock == WITH_INGEST_LOCK)
+			begin_with_ingest_lock(relid);
+		else if (lock == WITH_BUILD_LOCK)
+			begin_with_build_lock(relid);
+		else
+			StartTransactionCommand();
 		PushActiveSnapshot(GetTransactionSnapshot());
 		stream = stream_open(relid, AccessShareLock, true);
 		if (stream == NULL)

@@ -27,12 +27,20 @@ extern void worker_did(int work);
 /* Whether such work has been asked for since it was last taken. */
 extern bool worker_is_asked(int work);
 
+/* See stream_state.h. */
+typedef enum WorkerLock
+{
+	WITH_NO_LOCK,
+	WITH_INGEST_LOCK,
+	WITH_BUILD_LOCK
+} WorkerLock;
+
 /*
  * Start a transaction as the stream's owner, with an active snapshot, and open
- * the stream.  With "ingest_lock", take that first.  If the stream is gone,
- * return NULL.  Either way, worker_commit must follow.
+ * the stream.  If the stream is gone, return NULL.  Either way, worker_commit
+ * must follow.
  */
-extern Stream *worker_begin(bool ingest_lock);
+extern Stream *worker_begin(WorkerLock lock);
 extern void worker_commit(void);
 
 /* Tell pg_stat_activity: "<doing> stream <name>". */

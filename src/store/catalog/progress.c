@@ -47,7 +47,7 @@ progress_lock(Oid relid, int32 stream_id, int consumer)
 	TableScan *scan;
 
 	lock_progress(relid, consumer);
-	scan = shared_scan_numbered(&progress_table, AccessShareLock, NULL);
+	scan = shared_scan_numbered(&progress_table, RowExclusiveLock, NULL);
 	if (!shared_find(scan, stream_id, consumer))
 		ereport(
 			ERROR,

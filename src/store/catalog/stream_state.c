@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/pg_class_d.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
@@ -26,6 +27,7 @@ enum
 {
 	SUBJECT_INGEST = 1001,
 	SUBJECT_ALL_CONSUMERS,
+	SUBJECT_BUILD,
 	SUBJECT_FIRST_PROGRESS = 2000
 };
 
@@ -68,26 +70,49 @@ stream_state_delete(int32 stream_id)
 }
 
 /*
- * Wait for the ingest lock with the relation unlocked: its holder may go on
- * to alter or drop the stream in the same transaction.
+ * The lock's holder may go on to alter or drop the stream.  It would then wait
+ * for the relation's lock or, in WaitForLockers, for any transaction that it
+ * has seen with that lock.  So we wait in a transaction that never had it.
  */
-void
-lock_ingest_shared(Oid relid)
+static void
+begin_with_lock(Oid relid, int subject)
 {
 	LOCKTAG tag;
 
-	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, relid,
-					   SUBJECT_INGEST);
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, relid, subject);
 	for (;;)
 	{
+		StartTransactionCommand();
 		LockRelationOid(relid, AccessShareLock);
 		if (LockAcquire(&tag, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL)
 			break;
-		UnlockRelationOid(relid, AccessShareLock);
+		CommitTransactionCommand();
+
+		StartTransactionCommand();
 		(void) LockAcquire(&tag, ShareLock, false, false);
-		LockRelease(&tag, ShareLock, false);
+		CommitTransactionCommand();
 	}
 	AcceptInvalidationMessages();
+}
+
+void
+begin_with_ingest_lock(Oid relid)
+{
+	begin_with_lock(relid, SUBJECT_INGEST);
+}
+
+void
+begin_with_build_lock(Oid relid)
+{
+	begin_with_lock(relid, SUBJECT_BUILD);
+}
+
+/* The build comes first, so that the consumers go on while we wait for it. */
+void
+lock_workers_out(Oid relid)
+{
+	LockDatabaseObject(RelationRelationId, relid, SUBJECT_BUILD, ExclusiveLock);
+	lock_ingest_exclusive(relid);
 }
 
 void

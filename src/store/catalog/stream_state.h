@@ -23,15 +23,25 @@ extern void stream_state_write(int32 stream_id, bool paused);
 extern void stream_state_delete(int32 stream_id);
 
 /*
- * These locks last until the transaction ends.  Take them in this order, after
- * the lock on the stream's relation.  No reader or publisher takes any.
+ * These locks last until the transaction ends.  They come after the lock on the
+ * stream's relation, and no reader or publisher takes any.
  *
- * Every batch holds the ingest lock in shared mode, so whoever holds it
- * exclusively knows that none is in progress and that the next will see what it
- * changed.  Taking it shared locks the relation too, with AccessShareLock.
+ * Every batch holds the ingest lock in shared mode, and every build the build
+ * lock.  So whoever holds one exclusively knows that no batch, or no build, is
+ * in progress, and that the next will see what it changed.  A worker waits for
+ * the stream's owner only here, where it holds nothing, so the owner may take
+ * any lock afterwards.
+ *
+ * These two start a transaction with that lock shared, and with AccessShareLock
+ * on the relation.
  */
-extern void lock_ingest_shared(Oid relid);
+extern void begin_with_ingest_lock(Oid relid);
+extern void begin_with_build_lock(Oid relid);
+
 extern void lock_ingest_exclusive(Oid relid);
+
+/* Take both exclusively.  The owner must, before it takes a lock below. */
+extern void lock_workers_out(Oid relid);
 
 /* Needed to change one consumer's progress. */
 extern void lock_progress(Oid relid, int consumer);

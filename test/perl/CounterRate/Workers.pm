@@ -12,7 +12,7 @@ use CounterRate::Test;
 use Exporter 'import';
 use Test::More;
 
-our @EXPORT = qw(make_stream publishing feed drain status await_status segment_list
+our @EXPORT = qw(make_stream numbered_message publishing feed drain status await_status segment_list
   holds_exactly set_builders storage_table worker_pids await_blocked);
 
 sub make_stream
@@ -24,6 +24,12 @@ sub make_stream
 			"SELECT counter_rate.create_stream('$name', source => '$source', labels => '{host}', "
 		  . "counters => '{n}', value_type => 'bigint', settings => '$settings')");
 	return;
+}
+
+sub numbered_message
+{
+	my ($i) = @_;
+	return sprintf '{"ts": %d, "host": "h%d", "n": %d}', 1_704_067_200 + $i, $i % 3, $i;
 }
 
 # The statement that publishes a range of messages.
