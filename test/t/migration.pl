@@ -20,7 +20,7 @@ sub old_error
 # The tables of the stream net, whose id is 2, that have no replica identity.
 my $UNIDENTIFIED = q{
 	SELECT string_agg(relname, ' ' ORDER BY relname) FROM pg_class
-	WHERE relname ~ '^s2_' AND relkind = 'r' AND relreplident = 'd'};
+	WHERE relname ~ '^s2_' AND relkind = 'r' AND relreplident NOT IN ('f', 'i')};
 my $VERSION = 'counter_rate_storage.s2_version';
 
 restore_release($node, 'old', '1.0.0');
