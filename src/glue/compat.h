@@ -9,6 +9,7 @@
 #error "counter_rate needs PostgreSQL 15 or later"
 #endif
 
+#include "catalog/pg_foreign_server_d.h"
 #include "nodes/tidbitmap.h"
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
