@@ -86,6 +86,37 @@ cr_store_word(uint8_t *into, uint64_t word)
 	memcpy(into, &word, sizeof(word));
 }
 
+static inline size_t
+cr_load_short(const uint8_t *from)
+{
+	return from[0] | (size_t) from[1] << 8;
+}
+
+static inline void
+cr_store_short(uint8_t *into, size_t number)
+{
+	into[0] = (uint8_t) number;
+	into[1] = (uint8_t) (number >> 8);
+}
+
+/* For tables in memory.  It is never stored. */
+static inline uint32_t
+cr_hash_bytes(const uint8_t *data, size_t size)
+{
+	const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+	uint64_t hash = size;
+
+	for (; size >= 8; data += 8, size -= 8)
+	{
+		hash = (hash ^ cr_load_word(data)) * odd;
+		hash ^= hash >> 29;
+	}
+	for (; size > 0; size--)
+		hash = (hash << 8 | hash >> 56) ^ *data++;
+	hash *= odd;
+	return (uint32_t) ((hash ^ hash >> 32) * odd >> 32);
+}
+
 static inline CrReader
 cr_reader(const uint8_t *data, size_t size)
 {
@@ -114,6 +145,12 @@ cr_read_byte(CrReader *reader)
 	return *cr_read_bytes(reader, 1);
 }
 
+static inline size_t
+cr_read_short(CrReader *reader)
+{
+	return cr_load_short(cr_read_bytes(reader, 2));
+}
+
 static inline uint64_t
 cr_read_word(CrReader *reader)
 {
@@ -140,6 +177,43 @@ cr_read_varint(CrReader *reader)
 			return number;
 	}
 	cr_corrupt("a number is too long");
+}
+
+/* A varint in zigzag form. */
+CR_INLINE uint64_t
+cr_read_signed(CrReader *reader)
+{
+	return cr_unzigzag(cr_read_varint(reader));
+}
+
+/* One or more strings of bytes: where each ends, in two bytes; then them all.
+ */
+typedef struct CrSlices
+{
+	const uint8_t *ends;
+	const uint8_t *data;
+	size_t size;
+} CrSlices;
+
+static inline CrSlices
+cr_read_slices(CrReader *reader, size_t count)
+{
+	const uint8_t *ends = cr_read_bytes(reader, 2 * count);
+	size_t size = cr_load_short(ends + 2 * (count - 1));
+
+	return (CrSlices){ends, cr_read_bytes(reader, size), size};
+}
+
+/* The index is below the count that the slices were read with. */
+static inline CrReader
+cr_slice(const CrSlices *slices, size_t index)
+{
+	size_t start = index > 0 ? cr_load_short(slices->ends + 2 * index - 2) : 0;
+	size_t end = cr_load_short(slices->ends + 2 * index);
+
+	cr_require(start <= end && end <= slices->size,
+			   "a part lies outside its page");
+	return (CrReader){slices->data + start, slices->data + end};
 }
 
 /* Make room for "size" more bytes, and return where they would go. */
@@ -176,14 +250,34 @@ cr_write_word(CrBuffer *buffer, uint64_t word)
 }
 
 static inline void
+cr_write_short(CrBuffer *buffer, size_t number)
+{
+	cr_store_short(cr_buffer_room(buffer, 2), number);
+	buffer->size += 2;
+}
+
+/* Return where it ends. */
+static inline uint8_t *
+cr_store_varint(uint8_t *into, uint64_t number)
+{
+	for (; number >= 0x80; number >>= 7)
+		*into++ = (uint8_t) (number | 0x80);
+	*into++ = (uint8_t) number;
+	return into;
+}
+
+static inline void
 cr_write_varint(CrBuffer *buffer, uint64_t number)
 {
 	uint8_t *at = cr_buffer_room(buffer, CR_VARINT_MAX);
 
-	for (; number >= 0x80; number >>= 7)
-		*at++ = (uint8_t) (number | 0x80);
-	*at++ = (uint8_t) number;
-	buffer->size = (size_t) (at - buffer->data);
+	buffer->size += (size_t) (cr_store_varint(at, number) - at);
+}
+
+static inline void
+cr_write_signed(CrBuffer *buffer, uint64_t difference)
+{
+	cr_write_varint(buffer, cr_zigzag(difference));
 }
 
 #endif

@@ -5,6 +5,9 @@
 #include "core/codec/block.h"
 #include "core/codec/loops.h"
 
+/* A block may have one cut, and one more for this many samples. */
+#define SAMPLES_PER_CUT 128
+
 size_t
 cr_block_extent(const CrSample *samples, size_t count)
 {
@@ -28,7 +31,8 @@ cr_block_describe(CrKind kind, const CrSample *samples, size_t count,
 					   .last = samples[count - 1],
 					   .count = (uint32_t) count};
 	block->monotonic =
-		count == 1 || cr_loops()->survey(kind, samples, 1, count, &survey);
+		cr_value_is_valid(kind, block->last.value) &&
+		(count == 1 || cr_loops()->survey(kind, samples, 1, count, &survey));
 	if (!block->monotonic || count == 1)
 		return 0;
 
@@ -41,4 +45,14 @@ cr_block_describe(CrKind kind, const CrSample *samples, size_t count,
 	block->fastest_duration = to.time - from.time;
 	block->fastest_amount = cr_value_rise(kind, from.value, to.value);
 	return survey.fastest;
+}
+
+bool
+cr_block_has_few_falls(const CrSample *samples, size_t count)
+{
+	size_t falls = 0;
+
+	for (size_t i = 1; i < count; i++)
+		falls += samples[i].value.whole < samples[i - 1].value.whole;
+	return falls > 0 && falls <= 1 + count / SAMPLES_PER_CUT;
 }

@@ -1,13 +1,14 @@
 /*
  * cursor.c
- *	  The union of encoded series and loose samples, a block at a time.
+ *	  The union of encoded series, fragments and loose samples, a block at a
+ *time.
  *
  * The inputs wait in a heap, by their next sample.  A series is opened only
  * when its first time comes up and closed after its last, so memory goes by how
- * many inputs overlap.  If the top input is at a monotonic block that ends
- * before any other input begins, that block is passed on as it is.  Otherwise
- * runs of samples are moved from the top input to the output, until they make a
- * block.
+ * many inputs overlap.  If the top input is at a block with statistics that
+ *ends before any other input begins, that block is passed on as it is.
+ *Otherwise runs of samples are moved from the top input to the output, until
+ *they make a block.
  */
 #include "core/codec/series_reader.h"
 
@@ -21,12 +22,18 @@ typedef struct Input
 	const CrSample *next;
 	size_t left;
 
-	/* The rest is for an open series. */
+	/* For a fragment, "ref" has its times and argument, and a size of 1. */
+	bool is_fragment;
+	CrFragment *(*load)(void *arg);
+	CrFragment *loaded;
+
+	/* The rest is for an open input, which has one of these two. */
 	CrSeriesReader *reader;
+	CrFragmentBlock *blocks;
 	CrKind kind;
 	size_t entries;
 	size_t number;		  /* of the current entry */
-	const CrEntry *entry; /* NULL until the input is positioned */
+	const CrBlock *entry; /* NULL until the input is positioned */
 	size_t decoded;		  /* which entry is in "samples" */
 	CrBuffer samples;
 } Input;
@@ -92,11 +99,15 @@ cr_cursor_create(CrKind kind)
 static void
 close_input(Input *input)
 {
-	if (input->reader == NULL)
+	if (input->reader != NULL)
+		cr_series_close(input->reader);
+	else if (input->blocks == NULL)
 		return;
-	cr_series_close(input->reader);
+	cr_free(input->blocks);
+	cr_free(input->loaded);
 	cr_free(input->samples.data);
 	input->reader = NULL;
+	input->blocks = NULL;
 }
 
 void
@@ -144,6 +155,17 @@ cr_cursor_add_bytes(CrCursor *cursor, const uint8_t *data, size_t size)
 }
 
 void
+cr_cursor_add_fragment(CrCursor *cursor, const CrFragmentRef *ref)
+{
+	Input input = {.ref = {ref->first_time, ref->last_time, 1, NULL, ref->arg},
+				   .is_fragment = true,
+				   .load = ref->load,
+				   .decoded = NO_ENTRY};
+
+	cr_write_bytes(&cursor->inputs, &input, sizeof(input));
+}
+
+void
 cr_cursor_add_samples(CrCursor *cursor, const CrSample *samples, size_t count)
 {
 	if (count == 0)
@@ -157,15 +179,52 @@ cr_cursor_add_samples(CrCursor *cursor, const CrSample *samples, size_t count)
 	cr_write_bytes(&cursor->inputs, &input, sizeof(input));
 }
 
+static CrSeriesInfo
+open_fragment(CrKind kind, Input *input)
+{
+	if (input->load != NULL)
+		input->loaded = input->load(input->ref.arg);
+	input->blocks = cr_fragment_blocks(
+		input->loaded ? input->loaded : input->ref.arg, kind, &input->entries);
+	return (CrSeriesInfo){
+		.kind = kind,
+		.first_time = input->blocks->block.first.time,
+		.last_time = input->blocks[input->entries - 1].block.last.time};
+}
+
+static inline const CrBlock *
+entry_of(Input *input, size_t number)
+{
+	return input->is_fragment ? &input->blocks[number].block
+							  : &cr_series_entry(input->reader, number)->block;
+}
+
+/* The number of the last entry that starts before "time", or else 0. */
+static size_t
+find_entry(Input *input, CrTime time)
+{
+	size_t number = 0;
+
+	if (!input->is_fragment)
+		return cr_series_find(input->reader, time);
+	while (number + 1 < input->entries &&
+		   input->blocks[number + 1].block.first.time < time)
+		number++;
+	return number;
+}
+
 static void
 open_input(CrCursor *cursor, Input *input)
 {
 	CrSeriesInfo info;
 
-	if (input->reader != NULL)
+	if (input->reader != NULL || input->blocks != NULL)
 		return;
-	input->reader =
-		cr_series_open(&input->ref, cursor->until, &info, &input->entries);
+	if (input->is_fragment)
+		info = open_fragment(cursor->kind, input);
+	else
+		input->reader =
+			cr_series_open(&input->ref, cursor->until, &info, &input->entries);
 	input->kind = info.kind;
 	cr_require(info.first_time == input->ref.first_time &&
 				   info.last_time == input->ref.last_time,
@@ -181,14 +240,17 @@ decode(CrCursor *cursor, Input *input, size_t number)
 	if (input->decoded == number)
 		return (CrSample *) input->samples.data;
 
-	const CrEntry *entry = cr_series_entry(input->reader, number);
-	size_t count = entry->block.count;
+	size_t count = entry_of(input, number)->count;
 	CrSample *samples;
 
 	input->samples.size = 0;
 	samples =
 		(CrSample *) cr_buffer_room(&input->samples, count * sizeof(CrSample));
-	cr_series_decode(input->reader, entry, samples);
+	if (input->is_fragment)
+		cr_fragment_samples(&input->blocks[number], samples);
+	else
+		cr_series_decode(input->reader, cr_series_entry(input->reader, number),
+						 samples);
 	if (input->kind != cursor->kind)
 	{
 		/* Large values of one time may round to the same float. */
@@ -215,8 +277,8 @@ time_before(CrCursor *cursor, Input *input)
 	{
 		open_input(cursor, input);
 
-		size_t number = cr_series_find(input->reader, cursor->since);
-		const CrBlock *block = &cr_series_entry(input->reader, number)->block;
+		size_t number = find_entry(input, cursor->since);
+		const CrBlock *block = entry_of(input, number);
 
 		if (block->last.time < cursor->since)
 			return block->last.time;
@@ -279,9 +341,9 @@ start(CrCursor *cursor)
 static inline void
 requeue(CrCursor *cursor, Input *input)
 {
-	heap_of(cursor)->head =
-		input->left > 0 ? *input->next
-						: (CrSample){.time = input->entry->block.first.time};
+	heap_of(cursor)->head = input->left > 0
+								? *input->next
+								: (CrSample){.time = input->entry->first.time};
 	sift_down(cursor, 0);
 }
 
@@ -291,7 +353,7 @@ advance(CrCursor *cursor, Input *input)
 {
 	if (++input->number < input->entries)
 	{
-		input->entry = cr_series_entry(input->reader, input->number);
+		input->entry = entry_of(input, input->number);
 		requeue(cursor, input);
 		return;
 	}
@@ -317,10 +379,10 @@ static void
 position(CrCursor *cursor, Input *input)
 {
 	open_input(cursor, input);
-	input->number = cr_series_find(input->reader, cursor->since);
-	input->entry = cr_series_entry(input->reader, input->number);
+	input->number = find_entry(input, cursor->since);
+	input->entry = entry_of(input, input->number);
 	cursor->stats.skipped += input->number;
-	if (input->entry->block.last.time >= cursor->since)
+	if (input->entry->last.time >= cursor->since)
 		requeue(cursor, input);
 	else
 	{
@@ -345,13 +407,15 @@ rival_time(const CrCursor *cursor)
 static inline bool
 has_usable_stats(const CrCursor *cursor, const Input *input)
 {
-	return input->entry->block.monotonic && input->kind == cursor->kind;
+	if (input->is_fragment && input->blocks[input->number].has_levels)
+		return true;
+	return input->entry->monotonic && input->kind == cursor->kind;
 }
 
 static inline bool
 can_pass(const CrCursor *cursor, const Input *input)
 {
-	const CrBlock *block = &input->entry->block;
+	const CrBlock *block = input->entry;
 
 	return has_usable_stats(cursor, input) &&
 		   block->first.time >= cursor->since &&
@@ -364,9 +428,9 @@ static const CrBlock *
 pass(CrCursor *cursor, Input *input)
 {
 	cursor->passed = input;
-	cursor->newest = input->entry->block.last;
+	cursor->newest = input->entry->last;
 	cursor->stats.summarised += input->decoded != input->number;
-	return &input->entry->block;
+	return input->entry;
 }
 
 /*
@@ -375,7 +439,7 @@ pass(CrCursor *cursor, Input *input)
 static void
 expand(CrCursor *cursor, Input *input)
 {
-	const CrBlock *block = &input->entry->block;
+	const CrBlock *block = input->entry;
 	bool only_last = block->last.time == cursor->since;
 	bool only_first = block->first.time == cursor->until && !cursor->neighbours;
 
@@ -517,6 +581,19 @@ cr_cursor_samples(CrCursor *cursor)
 		return (CrSample *) cursor->output.data;
 	cursor->stats.summarised -= input->decoded != input->number;
 	return decode(cursor, input, input->number);
+}
+
+void
+cr_cursor_levels(CrCursor *cursor, CrLevels *levels)
+{
+	const Input *input = cursor->passed;
+
+	if (input == NULL || !input->is_fragment ||
+		!cr_fragment_levels(&input->blocks[input->number], cursor->kind,
+							levels))
+		cr_levels_describe(cursor->kind, cr_cursor_samples(cursor),
+						   input ? input->entry->count : cursor->block.count,
+						   levels);
 }
 
 CrCursorStats

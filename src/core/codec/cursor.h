@@ -1,6 +1,7 @@
 /*
  * cursor.h
- *	  The union of encoded series and loose samples, a block at a time.
+ *	  The union of encoded series, fragments and loose samples, a block at a
+ *time.
  *
  * Blocks come in time order, and exact repeats once.  An hour may come as
  * several blocks.  A stored block that has statistics, overlaps nothing and
@@ -12,6 +13,7 @@
 #ifndef CORE_CODEC_CURSOR_H
 #define CORE_CODEC_CURSOR_H
 
+#include "core/codec/fragment.h"
 #include "core/codec/series.h"
 
 typedef struct CrCursor CrCursor;
@@ -59,6 +61,22 @@ extern void cr_cursor_add_bytes(CrCursor *cursor, const uint8_t *data,
 								size_t size);
 extern void cr_cursor_add_ref(CrCursor *cursor, const CrSeriesRef *ref);
 
+/* A fragment whose bytes are fetched when they are needed. */
+typedef struct CrFragmentRef
+{
+	CrTime first_time;
+	CrTime last_time;
+
+	/*
+	 * Return the fragment, at the start of memory from cr_alloc that holds all
+	 * it points to.  If this is NULL, "arg" points to the fragment.
+	 */
+	CrFragment *(*load)(void *arg);
+	void *arg;
+} CrFragmentRef;
+
+extern void cr_cursor_add_fragment(CrCursor *cursor, const CrFragmentRef *ref);
+
 /* These samples are in order, without exact repeats. */
 extern void cr_cursor_add_samples(CrCursor *cursor, const CrSample *samples,
 								  size_t count);
@@ -66,6 +84,9 @@ extern void cr_cursor_add_samples(CrCursor *cursor, const CrSample *samples,
 /* The next block, or NULL.  It and its samples last until the next call. */
 extern const CrBlock *cr_cursor_next(CrCursor *cursor);
 extern const CrSample *cr_cursor_samples(CrCursor *cursor);
+
+/* The current block's, from its statistics if it has them. */
+extern void cr_cursor_levels(CrCursor *cursor, CrLevels *levels);
 
 extern CrCursorStats cr_cursor_stats(const CrCursor *cursor);
 

@@ -86,8 +86,8 @@ write_times(Draft *draft, CrBuffer *body)
 			draft->clock.period;
 		offsets[i] = offset += steps[i];
 	}
-	cr_sequence_plan(steps, inner, &by_steps);
-	cr_sequence_plan(offsets, inner, &by_grid);
+	cr_sequence_plan(steps, inner, true, &by_steps);
+	cr_sequence_plan(offsets, inner, true, &by_grid);
 	if (plan_cost(&by_grid) < plan_cost(&by_steps))
 	{
 		draft->flags |= ON_GRID;
@@ -106,15 +106,8 @@ write_values(Draft *draft, CrBuffer *body)
 
 	for (size_t i = 0; i < inner; i++)
 		draft->codes[i] = draft->codes[i + 1] - draft->codes[i];
-	cr_sequence_plan(draft->codes, inner, &plan);
+	cr_sequence_plan(draft->codes, inner, true, &plan);
 	cr_sequence_write(&plan, draft->codes, inner, true, body);
-}
-
-/* Whether a step's amount is the same wherever the step starts. */
-static inline bool
-has_even_steps(CrKind kind, CrScale scale)
-{
-	return kind == CR_WHOLE || cr_scale_is_integer(scale);
 }
 
 /* A duration is stored as how far it is from so many periods. */
@@ -145,15 +138,9 @@ write_stats(CrKind kind, const Draft *draft, const CrBlock *block,
 		cr_write_varint(out, last - block->changes);
 		cr_write_varint(out, codes[last] - codes[last - 1]);
 		cr_write_varint(out, codes[fastest] - codes[fastest - 1]);
-		if (!has_even_steps(kind, draft->scale))
+		if (!cr_scale_has_even_steps(kind, draft->scale))
 			cr_write_varint(out, codes[fastest - 1] - codes[0]);
 	}
-}
-
-static uint64_t
-scale_to_number(CrScale scale)
-{
-	return scale.form | scale.exponent << 2 | scale.slack << 7;
 }
 
 static void
@@ -174,7 +161,7 @@ write_ends(const Draft *draft, CrEntryLink *link, CrBuffer *out)
 		write_duration(draft, samples[0].time, samples[last].time, last, out);
 	if (draft->flags & NEW_SCALE)
 	{
-		cr_write_varint(out, scale_to_number(draft->scale));
+		cr_write_varint(out, cr_scale_number(draft->scale));
 		link->code = 0;
 	}
 	cr_write_varint(out, cr_zigzag(draft->codes[0] - link->code));
@@ -219,7 +206,7 @@ cr_entry_write(CrKind kind, const CrSample *samples, size_t count, bool stats,
 		draft.flags |= NEW_CLOCK;
 	draft.scale =
 		cr_scale_choose(kind, samples, draft.flags & IDLE ? 1 : count, codes);
-	if (scale_to_number(draft.scale) != scale_to_number(link->scale))
+	if (cr_scale_number(draft.scale) != cr_scale_number(link->scale))
 		draft.flags |= NEW_SCALE;
 
 	if (!(draft.flags & REGULAR))
@@ -243,20 +230,6 @@ read_duration(CrReader *in, const CrEntry *entry, uint64_t periods,
 	if (!(entry->flags & REGULAR))
 		units += cr_unzigzag(cr_read_varint(in));
 	return cr_duration_of(units, entry->flags & TIME_UNIT, most);
-}
-
-CR_INLINE CrScale
-read_scale(CrKind kind, CrReader *in)
-{
-	uint64_t number = cr_read_varint(in);
-	CrScale scale = {number & 3, number >> 2 & 31, (uint8_t) (number >> 7)};
-
-	cr_require(number == 0 ||
-				   (kind == CR_FLOAT && scale.form != CR_SCALE_BITS &&
-					scale.exponent <= CR_SCALE_MAX_EXPONENT &&
-					number >> 7 <= CR_SCALE_MAX_SLACK),
-			   "a scale is unknown");
-	return scale;
 }
 
 CR_INLINE void
@@ -293,7 +266,7 @@ read_end_values(CrKind kind, CrReader *in, CrEntryLink *link, CrEntry *entry)
 
 	if (flags & NEW_SCALE)
 	{
-		link->scale = read_scale(kind, in);
+		link->scale = cr_scale_read(kind, in);
 		link->code = 0;
 	}
 	entry->scale = link->scale;
@@ -353,20 +326,11 @@ read_value_stats(CrKind kind, CrReader *in, const CrEntryLink *link,
 	uint64_t rise = cr_read_varint(in);
 	uint64_t start =
 		entry->first_code +
-		(has_even_steps(kind, link->scale) ? 0 : cr_read_varint(in));
-	CrValue from = cr_scale_value(link->scale, start);
-	CrValue to = cr_scale_value(link->scale, start + rise);
-	uint64_t low = block->first.value.whole;
-	uint64_t high = block->last.value.whole;
+		(cr_scale_has_even_steps(kind, link->scale) ? 0 : cr_read_varint(in));
 
-	cr_require(unchanged < block->count - 1 && low < high &&
-				   low <= before_last.whole && before_last.whole <= high &&
-				   low <= from.whole && from.whole <= to.whole &&
-				   to.whole <= high,
-			   "a block's statistics are impossible");
-	block->changes = block->count - 1 - (uint32_t) unchanged;
-	block->before_last.value = before_last;
-	block->fastest_amount = cr_value_rise(kind, from, to);
+	cr_block_set_rises(kind, block, unchanged, before_last,
+					   cr_scale_value(link->scale, start),
+					   cr_scale_value(link->scale, start + rise));
 }
 
 void

@@ -9,6 +9,7 @@
 #ifndef CORE_CODEC_SCALE_H
 #define CORE_CODEC_SCALE_H
 
+#include "core/bytes.h"
 #include "core/sample.h"
 
 /* How an integer m and an exponent e make a value.  Stored on disk. */
@@ -49,6 +50,34 @@ cr_scale_is_integer(CrScale scale)
 {
 	return scale.form == CR_SCALE_DIVIDE && scale.exponent == 0 &&
 		   scale.slack == 0;
+}
+
+/* Whether a step's amount is the same wherever the step starts. */
+static inline bool
+cr_scale_has_even_steps(CrKind kind, CrScale scale)
+{
+	return kind == CR_WHOLE || cr_scale_is_integer(scale);
+}
+
+/* A scale is stored as this number, in a varint. */
+static inline uint64_t
+cr_scale_number(CrScale scale)
+{
+	return scale.form | scale.exponent << 2 | scale.slack << 7;
+}
+
+CR_INLINE CrScale
+cr_scale_read(CrKind kind, CrReader *in)
+{
+	uint64_t number = cr_read_varint(in);
+	CrScale scale = {number & 3, number >> 2 & 31, (uint8_t) (number >> 7)};
+
+	cr_require(number == 0 ||
+				   (kind == CR_FLOAT && scale.form != CR_SCALE_BITS &&
+					scale.exponent <= CR_SCALE_MAX_EXPONENT &&
+					number >> 7 <= CR_SCALE_MAX_SLACK),
+			   "a scale is unknown");
+	return scale;
 }
 
 /* Any code has a result, but a damaged one need not be a valid value. */

@@ -92,7 +92,7 @@ logarithm(size_t count)
 
 /* Take the layouts about this centre into the plan, if they are cheaper. */
 static void
-consider(const uint64_t *planned, size_t count, uint64_t centre,
+consider(const uint64_t *planned, size_t count, uint64_t centre, bool adaptive,
 		 CrSequencePlan *plan)
 {
 	uint16_t lengths[65] = {0};
@@ -120,17 +120,18 @@ consider(const uint64_t *planned, size_t count, uint64_t centre,
 			plan->packed = (CrSequenceLayout){centre, width, patches, cost};
 		patches += here;
 		patch_bits += patches;
-		if (here > 0 && count >= ADAPTIVE_MIN_COUNT)
+		if (here > 0 && adaptive)
 			entropy += here * (logarithm(count) - logarithm(here) +
 							   (width > 0 ? 256 * (width - 1) : 0));
 	}
-	if (count >= ADAPTIVE_MIN_COUNT && entropy / 256 < plan->adaptive.cost)
+	if (adaptive && entropy / 256 < plan->adaptive.cost)
 		plan->adaptive =
 			(CrSequenceLayout){centre, cr_bit_length(all), 0, entropy / 256};
 }
 
 void
-cr_sequence_plan(uint64_t *integers, size_t count, CrSequencePlan *plan)
+cr_sequence_plan(uint64_t *integers, size_t count, bool adaptive,
+				 CrSequencePlan *plan)
 {
 	int64_t least = INT64_MAX;
 	uint64_t centre;
@@ -150,10 +151,11 @@ cr_sequence_plan(uint64_t *integers, size_t count, CrSequencePlan *plan)
 			integers[i] /= plan->factor;
 
 	plan->packed.cost = SIZE_MAX;
-	consider(integers, count, 0, plan);
+	adaptive &= count >= ADAPTIVE_MIN_COUNT;
+	consider(integers, count, 0, adaptive, plan);
 	centre = typical(integers, count);
 	if (centre != 0)
-		consider(integers, count, centre, plan);
+		consider(integers, count, centre, adaptive, plan);
 }
 
 static void

@@ -30,9 +30,10 @@ typedef struct CrSequencePlan
 
 /*
  * Plan for one or more integers, which are best small as signed numbers.  They
- * are changed in place, to what cr_sequence_write needs.
+ * are changed in place, to what cr_sequence_write needs.  Without "adaptive",
+ * they will be bit-packed.
  */
-extern void cr_sequence_plan(uint64_t *integers, size_t count,
+extern void cr_sequence_plan(uint64_t *integers, size_t count, bool adaptive,
 							 CrSequencePlan *plan);
 
 /*

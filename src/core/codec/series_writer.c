@@ -9,19 +9,6 @@
 #include "core/codec/series_format.h"
 #include "core/codec/time_unit.h"
 
-/* The statistics of a smaller block would cost more than they save in decoding.
- */
-#define STATS_MIN_SAMPLES 32
-
-/* Such blocks are gathered into one bare entry, until it has this many. */
-#define SPARSE_SAMPLES 256
-
-/*
- * A block is cut at its falls if it has one, or one more for this many
- * samples.
- */
-#define SAMPLES_PER_CUT 128
-
 struct CrSeriesWriter
 {
 	CrSeriesInfo info; /* of what is in entries */
@@ -89,12 +76,9 @@ write_entry(CrSeriesWriter *writer, const CrSample *samples, size_t count,
 static void
 write_block(CrSeriesWriter *writer, const CrSample *samples, size_t count)
 {
-	size_t falls = 0;
 	size_t start = 0;
 
-	for (size_t i = 1; i < count; i++)
-		falls += samples[i].value.whole < samples[i - 1].value.whole;
-	if (falls > 0 && falls <= 1 + count / SAMPLES_PER_CUT)
+	if (cr_block_has_few_falls(samples, count))
 		for (size_t i = 1; i < count; i++)
 			if (samples[i].value.whole < samples[i - 1].value.whole)
 			{
@@ -112,11 +96,11 @@ close_block(CrSeriesWriter *writer)
 	CrSample *block = pending + writer->sparse;
 	size_t count = writer->open;
 
-	if (count < STATS_MIN_SAMPLES)
+	if (count < CR_STATISTICS_MIN_SAMPLES)
 	{
 		writer->sparse += count;
 		writer->open = count = 0;
-		if (writer->sparse < SPARSE_SAMPLES)
+		if (writer->sparse < CR_SPARSE_SAMPLES)
 			return;
 	}
 	if (writer->sparse > 0)
