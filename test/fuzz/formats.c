@@ -10,6 +10,7 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
+#include "common/hashfn.h"
 #include "common/jsonapi.h"
 #include "mb/pg_wchar.h"
 #include "utils/memutils.h"
@@ -29,6 +30,7 @@ typedef struct Checker
 	SampleSink sink;
 	const Stream *stream;
 	int samples;
+	uint64 digest; /* of the samples, in order */
 	List *rejects; /* of StringInfo */
 	bool bad_json;
 } Checker;
@@ -51,6 +53,9 @@ check_sample(SampleSink *sink, Slice key, CrSample sample)
 		REQUIRE(isfinite(sample.value.real) && !signbit(sample.value.real));
 	else if (checker->stream->value_type == INT8OID)
 		REQUIRE(sample.value.whole <= PG_INT64_MAX);
+	checker->digest = hash_bytes_extended((const uint8 *) key.data, key.size,
+										  checker->digest + sample.time) +
+					  sample.value.whole;
 	return ++checker->samples % 7 == 0 ? "refused by the sink" : NULL;
 }
 
@@ -138,8 +143,12 @@ fuzz_format(const char *variant, Slice input)
 {
 	size_t choice = input.size % DEFINITIONS;
 	Checker checker = read_message(variant, choice, input);
+	Checker again = read_message(variant, choice, input);
 	ListCell *cell;
 
+	/* What a parser remembers from one message must not change the next. */
+	REQUIRE(again.digest == checker.digest &&
+			list_length(again.rejects) == list_length(checker.rejects));
 	if (checker.bad_json)
 		REQUIRE(!is_server_json(input));
 	foreach (cell, checker.rejects)

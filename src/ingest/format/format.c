@@ -109,6 +109,7 @@ parser_create(const Stream *stream)
 		AllocSetContextCreate(CurrentMemoryContext, "counter_rate parser_try",
 							  ALLOCSET_DEFAULT_SIZES);
 	initStringInfo(&parser->key);
+	initStringInfo(&parser->next_key);
 	initStringInfo(&parser->metric);
 	if (parser->format->prepare)
 		parser->state = parser->format->prepare(stream);

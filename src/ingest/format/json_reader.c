@@ -10,6 +10,7 @@
 
 #include "common/jsonapi.h"
 #include "mb/pg_wchar.h"
+#include "port/pg_bitutils.h"
 
 #include "glue/compat.h"
 #include "ingest/format/fault.h"
@@ -66,22 +67,19 @@ is_plain(unsigned char c)
 static inline const char *
 skip_plain(const char *p, const char *end)
 {
-#ifndef WORDS_BIGENDIAN
 	for (; end - p >= 8; p += 8)
 	{
-		uint64 word;
-		uint64 stops;
+		uint64 word = load_eight(p);
 
 		/* A borrow can mark a byte wrongly only after one marked rightly. */
-		memcpy(&word, p, sizeof(word));
-		stops = (word | (word - EACH_BYTE(' ')) |
-				 ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
-				 ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1))) &
-				EACH_BYTE(0x80);
+		uint64 stops = (word | (word - EACH_BYTE(' ')) |
+						((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
+						((word ^ EACH_BYTE('\\')) - EACH_BYTE(1))) &
+					   EACH_BYTE(0x80);
+
 		if (stops)
-			return p + __builtin_ctzll(stops) / 8;
+			return p + pg_rightmost_one_pos64(stops) / 8;
 	}
-#endif
 	while (p < end && is_plain(*p))
 		p++;
 	return p;

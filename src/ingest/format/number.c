@@ -10,7 +10,6 @@
 #include <float.h>
 
 #include "common/int.h"
-#include "port/pg_bswap.h"
 #include "utils/fmgrprotos.h"
 
 #include "ingest/format/fault.h"
@@ -48,13 +47,8 @@ static const uint64 powers_of_ten[SAFE_DIGITS + 1] = {
 static inline bool
 read_eight(const char *p, uint64 *result)
 {
-	uint64 word;
+	uint64 word = load_eight(p) ^ EACH_BYTE('0');
 
-	memcpy(&word, p, sizeof(word));
-#ifdef WORDS_BIGENDIAN
-	word = pg_bswap64(word);
-#endif
-	word ^= EACH_BYTE('0');
 	if ((word | (word + EACH_BYTE(6))) & EACH_BYTE(0xF0))
 		return false;
 	word = (word * 10 + (word >> 8)) & UINT64CONST(0x00FF00FF00FF00FF);

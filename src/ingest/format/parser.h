@@ -62,11 +62,10 @@ struct Parser
 	char fault[512]; /* the first thing found wrong, or "" */
 	int label_count;
 	Label labels[SERIES_MAX_LABELS];
-	StringInfoData key;
-	int key_metric_size; /* of the key that has these labels, or 0 if none does
-						  */
-	const char
-		*key_problem; /* why these labels make no key, once that is known */
+	StringInfoData key;		 /* of its first sample */
+	StringInfoData next_key; /* of a later one */
+	Slice key_labels;		 /* what follows the metric in each, once known */
+	const char *key_problem; /* why the labels make no key, once known */
 	StringInfoData metric;
 };
 

@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "ingest/format/label_cache.h"
 #include "ingest/format/lines.h"
 #include "ingest/format/prometheus.h"
 #include "ingest/format/prometheus_types.h"
@@ -17,10 +18,17 @@
 
 #define END_MARK "# EOF"
 
+typedef struct PrometheusState
+{
+	Families *families;
+	LabelCache *label_cache;
+} PrometheusState;
+
 typedef struct Page
 {
 	Parser *parser;
 	Families *families;
+	LabelCache *label_cache;
 	bool open_metrics;
 	bool timed; /* the line gave a time that could be read */
 
@@ -34,7 +42,7 @@ static const bool ends_name[256] = {
 	[' '] = true, ['\t'] = true, ['\r'] = true, ['{'] = true, ['}'] = true,
 	['"'] = true, [','] = true,	 ['='] = true,	['#'] = true};
 
-static const char *
+static inline const char *
 skip_name(const char *p, const char *end)
 {
 	while (p < end && !ends_name[(unsigned char) *p])
@@ -43,7 +51,7 @@ skip_name(const char *p, const char *end)
 }
 
 /* The next run of bytes other than blanks, or an empty one. */
-static Slice
+static inline Slice
 next_word(const char *p, const char *end)
 {
 	const char *start = p = skip_blanks(p, end);
@@ -73,7 +81,7 @@ unescape(Parser *parser, Slice text)
 	return slice_between(start, out);
 }
 
-static inline const char *
+static pg_attribute_always_inline const char *
 read_quoted(Parser *parser, const char *p, const char *end, Slice *text)
 {
 	const char *start = ++p;
@@ -93,7 +101,7 @@ read_quoted(Parser *parser, const char *p, const char *end, Slice *text)
 	return p + 1;
 }
 
-static inline const char *
+static pg_attribute_always_inline const char *
 read_name(Parser *parser, const char *p, const char *end, const char *expected,
 		  Slice *name)
 {
@@ -225,34 +233,75 @@ classify(const Page *page, Slice metric)
 													: METRIC_OTHER;
 }
 
+/* Read a line from its labels on.  Return the labels' text, if it has any. */
+static Slice
+read_labels_and_value(Page *page, Slice line, const char *p, Series *series,
+					  MetricType type)
+{
+	const char *end = slice_end(line);
+	const char *labels = p;
+	bool named = series->metric.size > 0;
+
+	if (p < end && *p == '{')
+		p = read_labels(page->parser, p, end, series);
+	if (p && series->metric.size == 0)
+		p = lines_expected(page->parser, "a metric", line.data, end);
+	if (!p)
+		return LITERAL("");
+	if (!named)
+		type = classify(page, series->metric);
+	if (type == METRIC_COUNTER ||
+		(type == METRIC_UNDECLARED && !series->quantile))
+		read_value_and_time(page, p, end, series->metric);
+	return slice_between(labels, p);
+}
+
+/*
+ * From the brace at "p" to the line's last.  That is more than the labels if an
+ * exemplar follows, but then it is not in the cache either.
+ */
+static inline Slice
+guess_labels(const char *p, const char *end)
+{
+	while (end > p && end[-1] != '}')
+		end--;
+	return slice_between(p, end);
+}
+
 static void
 read_sample(Page *page, Slice line)
 {
 	Parser *parser = page->parser;
 	const char *end = slice_end(line);
 	const char *p = skip_name(line.data, end);
-	Series series = {.metric = slice_between(line.data, p)};
-	bool named = series.metric.size > 0;
-	MetricType metric_type =
-		named ? classify(page, series.metric) : METRIC_UNDECLARED;
+	Slice metric = slice_between(line.data, p);
+	bool named = metric.size > 0;
+	MetricType type = named ? classify(page, metric) : METRIC_UNDECLARED;
+	LabelCacheSlot *slot = NULL;
+	Slice labels = {0};
 
-	if (metric_type == METRIC_OTHER)
+	if (type == METRIC_OTHER)
 		return;
 	p = skip_blanks(p, end);
-	if (p < end && *p == '{')
-		p = read_labels(parser, p, end, &series);
-	if (!p)
-		return;
-	if (series.metric.size == 0)
+	if (named && p < end && *p == '{' &&
+		(labels = guess_labels(p, end)).size > 0)
 	{
-		lines_expected(parser, "a metric", line.data, end);
-		return;
+		slot = label_cache_slot(page->label_cache, labels);
+		parser->key_labels = label_cache_get(slot, labels);
+		if (parser->key_labels.data)
+		{
+			read_value_and_time(page, slice_end(labels), end, metric);
+			return;
+		}
 	}
-	if (!named)
-		metric_type = classify(page, series.metric);
-	if (metric_type == METRIC_COUNTER ||
-		(metric_type == METRIC_UNDECLARED && !series.quantile))
-		read_value_and_time(page, p, end, series.metric);
+
+	Series series = {.metric = metric};
+
+	/* What a label "quantile" means depends on the metric. */
+	if (read_labels_and_value(page, line, p, &series, type).size ==
+			labels.size &&
+		slot && parser->key_labels.data && !series.quantile)
+		label_cache_put(slot, labels, parser->key_labels);
 }
 
 /* Only "# TYPE name type" means anything to us. */
@@ -303,8 +352,10 @@ with_end_mark(Parser *parser, Slice line)
 static void
 read_message(Parser *parser, Slice message)
 {
+	const PrometheusState *state = parser->state;
 	Page page = {.parser = parser,
-				 .families = parser->state,
+				 .families = state->families,
+				 .label_cache = state->label_cache,
 				 .open_metrics = has_end_mark(message),
 				 .time_text = LITERAL("")};
 	Lines lines = lines_open(parser, message);
@@ -327,7 +378,11 @@ read_message(Parser *parser, Slice message)
 static void *
 prepare(const Stream *stream)
 {
-	return families_create();
+	PrometheusState *state = palloc(sizeof(PrometheusState));
+
+	state->families = families_create();
+	state->label_cache = label_cache_create();
+	return state;
 }
 
 const Format prometheus_format = {"prometheus", prepare, read_message};

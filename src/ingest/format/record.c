@@ -31,23 +31,27 @@ convert_to_server(void *argument)
 	*text = (Slice){converted, (int) strlen(converted)};
 }
 
-/* Leave ASCII alone, and replace other text by a copy in the record's memory.
+/*
+ * Leave ASCII alone, and give other text as a copy in the record's memory, or
+ * after a fault with NULL data.
  */
-static bool
-to_server(Parser *parser, Slice *text)
+static pg_noinline Slice
+to_server(Parser *parser, Slice text)
 {
 	int i = 0;
 
-	while (i < text->size && !IS_HIGHBIT_SET(text->data[i]))
+	while (i < text.size && !IS_HIGHBIT_SET(text.data[i]))
 		i++;
-	if (i == text->size)
-		return true;
-	if (!parser_try(parser, convert_to_server, text))
-		return parser_fault_in(
-			parser, "text", *text,
-			"has a character that the database's encoding lacks");
-	text->data = MemoryContextStrdup(parser->scratch, text->data);
-	return true;
+	if (i == text.size)
+		return text;
+	if (!parser_try(parser, convert_to_server, &text))
+	{
+		parser_fault_in(parser, "text", text,
+						"has a character that the database's encoding lacks");
+		return (Slice){0};
+	}
+	text.data = MemoryContextStrdup(parser->scratch, text.data);
+	return text;
 }
 
 bool
@@ -58,9 +62,13 @@ parser_add_label(Parser *parser, Slice name, Slice value)
 	if (parser->label_count == SERIES_MAX_LABELS)
 		return parser_fault(parser, "the series exceeds the limit of %d labels",
 							SERIES_MAX_LABELS);
-	if (unlikely(parser->convert) &&
-		!(to_server(parser, &name) && to_server(parser, &value)))
-		return false;
+	if (unlikely(parser->convert))
+	{
+		name = to_server(parser, name);
+		value = to_server(parser, value);
+		if (!name.data || !value.data)
+			return false;
+	}
 
 	/* The key has the whole check, but would repeat it for every field. */
 	if (unlikely(name.size + value.size > SERIES_MAX_LABEL_BYTES))
@@ -126,36 +134,72 @@ parser_join_metric(Parser *parser, Slice prefix, Slice suffix)
 	return (Slice){metric->data, prefix.size + 1 + suffix.size};
 }
 
+static inline unsigned char
+first_byte(Slice text)
+{
+	return text.size > 0 ? text.data[0] : 0;
+}
+
 /*
- * Set the key to the metric with the record's labels; or return why not.  The
- * fields of a record share its labels, which are sorted and checked only once.
+ * Sort by first bytes, which is nearly always the whole order, and spares
+ * series_key_build a qsort.
  */
-static const char *
-build_key(Parser *parser, Slice metric)
+static void
+presort_labels(Label *labels, int count)
+{
+	for (int i = 1; i < count; i++)
+	{
+		Label label = labels[i];
+		int j = i;
+
+		for (; j > 0 && first_byte(labels[j - 1].name) > first_byte(label.name);
+			 j--)
+			labels[j] = labels[j - 1];
+		labels[j] = label;
+	}
+}
+
+/* Set the record's key_labels, or its key_problem. */
+static pg_noinline void
+build_first_key(Parser *parser, Slice metric)
 {
 	StringInfo key = &parser->key;
-	int old_size = parser->key_metric_size;
-	const char *problem;
+
+	presort_labels(parser->labels, parser->label_count);
+	parser->key_problem =
+		series_key_build(key, metric, parser->labels, parser->label_count);
+	if (!parser->key_problem)
+		parser->key_labels =
+			slice_between(key->data + metric.size + 1, key->data + key->len);
+}
+
+/*
+ * Give the key of the metric with the record's labels; or return why not.  The
+ * fields of a record share its labels, which are sorted and checked only once.
+ */
+static inline const char *
+build_key(Parser *parser, Slice metric, Slice *key)
+{
+	StringInfo room = &parser->next_key;
+	Slice labels = parser->key_labels;
 
 	if (unlikely(metric.size == 0 || metric.size > SERIES_MAX_METRIC_BYTES))
-		return series_key_build(key, metric, NULL, 0);
-	if (old_size > 0)
+		return series_key_build(room, metric, NULL, 0);
+	if (labels.data == NULL)
 	{
-		enlargeStringInfo(key, metric.size);
-		memmove(key->data + metric.size, key->data + old_size,
-				key->len - old_size);
-		memcpy(key->data, metric.data, metric.size);
-		key->len += metric.size - old_size;
-		parser->key_metric_size = metric.size;
-		return NULL;
-	}
-	if (parser->key_problem)
+		if (!parser->key_problem)
+			build_first_key(parser, metric);
+		*key = (Slice){parser->key.data, parser->key.len};
 		return parser->key_problem;
-	problem =
-		series_key_build(key, metric, parser->labels, parser->label_count);
-	parser->key_problem = problem;
-	parser->key_metric_size = problem ? 0 : metric.size;
-	return problem;
+	}
+
+	key->size = metric.size + 1 + labels.size;
+	if (unlikely(key->size >= room->maxlen))
+		enlargeStringInfo(room, key->size);
+	key->data = memcpy(room->data, metric.data, metric.size);
+	room->data[metric.size] = '\0';
+	memcpy(room->data + metric.size + 1, labels.data, labels.size);
+	return NULL;
 }
 
 void
@@ -164,6 +208,7 @@ parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 	CrSample sample = {.time = time};
 	const char *problem = NULL;
 	Slice name = metric;
+	Slice key = {0};
 
 	if (!number_read_value(parser, value, &sample.value, &problem))
 	{
@@ -177,15 +222,15 @@ parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 							 "for its message is out of range");
 		return;
 	}
-	if (unlikely(parser->convert) && !to_server(parser, &name))
+	if (unlikely(parser->convert) &&
+		(name = to_server(parser, metric)).data == NULL)
 		return;
 
-	problem = build_key(parser, name);
+	problem = build_key(parser, name, &key);
 	if (unlikely(name.data != metric.data))
 		pfree(unconstify(char *, name.data));
 	if (!problem)
-		problem = parser->sink->sample(
-			parser->sink, (Slice){parser->key.data, parser->key.len}, sample);
+		problem = parser->sink->sample(parser->sink, key, sample);
 	if (unlikely(problem))
 		parser_fault(parser, "%.*s",
 					 pg_mbcliplen(problem, (int) strlen(problem),

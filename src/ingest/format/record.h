@@ -43,7 +43,7 @@ static inline void
 parser_forget_labels(Parser *parser)
 {
 	parser->label_count = 0;
-	parser->key_metric_size = 0;
+	parser->key_labels.data = NULL;
 	parser->key_problem = NULL;
 }
 

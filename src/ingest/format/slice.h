@@ -5,6 +5,8 @@
 #ifndef INGEST_FORMAT_SLICE_H
 #define INGEST_FORMAT_SLICE_H
 
+#include "port/pg_bswap.h"
+
 #include "store/series/series_key.h"
 
 #define UTF8_BOM "\xEF\xBB\xBF"
@@ -45,6 +47,19 @@ static inline bool
 is_space(char c)
 {
 	return (unsigned char) c <= ' ' && (is_blank(c) || c == '\n' || c == '\r');
+}
+
+/* Eight bytes, the first as the lowest, for testing all at once. */
+static inline uint64
+load_eight(const char *p)
+{
+	uint64 word;
+
+	memcpy(&word, p, sizeof(word));
+#ifdef WORDS_BIGENDIAN
+	word = pg_bswap64(word);
+#endif
+	return word;
 }
 
 static inline const char *
