@@ -20,6 +20,7 @@
 #include "fdw/selection.h"
 #include "glue/value.h"
 #include "store/samples/delete.h"
+#include "store/samples/samples.h"
 
 typedef struct Victim
 {
@@ -102,7 +103,9 @@ delete_begin(ModifyTableState *node, ResultRelInfo *target, List *private)
 	deletion->operation = CMD_DELETE;
 	deletion->columns = columns_open(RelationGetRelid(target->ri_RelationDesc),
 									 RowExclusiveLock);
-	deletion->deletion = sample_delete_begin(deletion->columns->stream);
+	samples_lock_for_writing(deletion->columns->stream);
+	deletion->deletion = sample_delete_begin(deletion->columns->stream,
+											 node->ps.state->es_snapshot);
 	for (size_t i = 0; i < lengthof(identity); i++)
 	{
 		char *name = junk_name(deletion->columns, identity[i]);
@@ -145,6 +148,7 @@ delete_row(EState *estate, ResultRelInfo *target, TupleTableSlot *slot,
 		MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
 	const AttrNumber *junk = deletion->junk;
 	bool repeated = false;
+	bool deleted;
 	Victim victim;
 	CrKind kind;
 
@@ -155,15 +159,13 @@ delete_row(EState *estate, ResultRelInfo *target, TupleTableSlot *slot,
 			   &victim.sample.value);
 	if (deletion->seen != NULL)
 		hash_search(deletion->seen, &victim, HASH_ENTER, &repeated);
-	if (!repeated)
-	{
-		sample_delete_add(deletion->deletion, victim.series_id, &victim.sample,
-						  1);
-		if (AttributeNumberIsValid(deletion->whole_row))
-			ExecStoreHeapTupleDatum(junk_value(row, deletion->whole_row), slot);
-	}
+	deleted =
+		!repeated && sample_delete_add(deletion->deletion, victim.series_id,
+									   &victim.sample, 1) > 0;
+	if (deleted && AttributeNumberIsValid(deletion->whole_row))
+		ExecStoreHeapTupleDatum(junk_value(row, deletion->whole_row), slot);
 	MemoryContextSwitchTo(caller);
-	return repeated ? NULL : slot;
+	return deleted ? slot : NULL;
 }
 
 bool
@@ -211,12 +213,14 @@ delete_direct(ForeignScanState *node)
 
 	if (selection->begun)
 		return none;
+	samples_lock_for_writing(selection->columns->stream);
 	selection_begin(selection);
 	if (selection->series == NIL)
 		return none;
 
 	caller = MemoryContextSwitchTo(selection->context);
-	deletion = sample_delete_begin(selection->columns->stream);
+	deletion = sample_delete_begin(selection->columns->stream,
+								   node->ss.ps.state->es_snapshot);
 	foreach (cell, selection->series)
 	{
 		Series *series = lfirst(cell);
@@ -225,11 +229,8 @@ delete_direct(ForeignScanState *node)
 
 		CHECK_FOR_INTERRUPTS();
 		while ((block = cr_cursor_next(cursor)) != NULL)
-		{
-			sample_delete_add(deletion, series->id, cr_cursor_samples(cursor),
-							  block->count);
-			count += block->count;
-		}
+			count += sample_delete_add(deletion, series->id,
+									   cr_cursor_samples(cursor), block->count);
 		reader_release(selection->reader, cursor);
 	}
 	sample_delete_end(deletion);

@@ -1,9 +1,9 @@
 # A merge or a retention sweep that has to stop after one step loses nothing,
 # and is taken up again where it stopped.
 #
-# Maintenance is held in its first step by a lock on the chunks.  A DELETE queues
-# behind it, and so comes between that step and the next.  It is marked (*)
-# because the tester does not notice a wait for a worker.
+# Maintenance is held in its first step by locks on the stored rows.  A DELETE
+# queues behind it, and so comes between that step and the next.  It is
+# marked (*) because the tester does not notice a wait for a worker.
 
 setup
 {
@@ -39,8 +39,8 @@ teardown
 }
 
 session holder
-step hold { BEGIN; SELECT FROM on_storage('LOCK %s_chunks IN SHARE MODE') }
-step held { SELECT FROM await($$EXISTS (SELECT FROM pg_locks WHERE locktype = 'relation' AND NOT granted)$$) }
+step hold { BEGIN; SELECT FROM on_storage('SELECT FROM %1$s_packs FOR SHARE; SELECT FROM %1$s_chunks FOR SHARE') }
+step held { SELECT FROM await($$EXISTS (SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted)$$) }
 step release { SELECT FROM await($$EXISTS (SELECT FROM pg_locks WHERE locktype = 'object' AND NOT granted)$$); COMMIT }
 
 session eraser

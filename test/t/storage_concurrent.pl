@@ -14,11 +14,12 @@ my $node = start_node('concurrent', 'fsync = off');
 
 # A lot is 50 samples of each of 4 series, at times that interleave with other
 # lots'.  "lots" has those that a snapshot must see whole; one that is on its
-# way through the inbox may be seen too, and a deleted one must not be.
+# way through the inbox may be seen too, and a deleted one must not be.  Two
+# sessions often delete the same lot, and between them must count it once.
 sql($node, <<'SQL');
 SELECT counter_rate.create_stream('s', labels => '{host}', counters => '{v}',
     value_type => 'bigint', settings => '{"segment.rows": 600}');
-CREATE TABLE lots (lot bigint PRIMARY KEY, state text);
+CREATE TABLE lots (lot bigint PRIMARY KEY, state text, counted int DEFAULT 0);
 CREATE SEQUENCE lot;
 CREATE FUNCTION samples_of(lot bigint) RETURNS TABLE (ts timestamptz, host text, v bigint)
 LANGUAGE sql AS $$
@@ -26,11 +27,11 @@ LANGUAGE sql AS $$
            CASE WHEN h = 0 THEN 'own' || lot % 20 ELSE 'shared' || h END, lot
     FROM generate_series(1, 50) i, generate_series(0, 3) h $$;
 CREATE VIEW faults AS
-SELECT lot, state, n
+SELECT lot, state, counted, n
 FROM lots FULL JOIN (SELECT value AS lot, count(*) AS n FROM s GROUP BY 1) s USING (lot)
 WHERE NOT CASE state WHEN 'there' THEN n IS NOT DISTINCT FROM 200
                      WHEN 'sent' THEN coalesce(n, 200) = 200
-                     WHEN 'deleted' THEN n IS NULL ELSE false END;
+                     WHEN 'deleted' THEN n IS NULL AND counted = 200 ELSE false END;
 SQL
 
 $node->backup('base');
@@ -51,13 +52,12 @@ INSERT INTO lots VALUES (nextval('lot'), 'there') RETURNING lot \gset
 INSERT INTO s (ts, host, value, metric) SELECT *, 'v' FROM samples_of(:lot);
 COMMIT;
 SQL
-my $erase = <<'SQL';
+my $delete = <<'SQL';
+SELECT coalesce(max(lot), 0) AS lot FROM (SELECT lot FROM lots WHERE state = 'there'
+                                          ORDER BY lot % 3 = 0, lot DESC LIMIT 1) chosen \gset
 BEGIN;
-WITH chosen AS (SELECT lot FROM lots WHERE state = 'there' ORDER BY lot % 3 = 0, lot DESC
-                LIMIT 1 FOR UPDATE SKIP LOCKED),
-     marked AS (UPDATE lots SET state = 'deleted' WHERE lot IN (TABLE chosen) RETURNING lot)
-SELECT coalesce(max(lot), 0) AS lot FROM marked \gset
 DELETE FROM s WHERE value = :lot;
+UPDATE lots SET state = 'deleted', counted = counted + :ROW_COUNT WHERE lot = :lot;
 COMMIT;
 SELECT pg_sleep(0.02) \gset
 SQL
@@ -68,8 +68,8 @@ my $seal = "SELECT counter_rate.seal_stream('s'), pg_sleep(0.1) \\gset\n";
 my @clients = (
 	[ publisher => $node, $publish x (2 * $rounds) ],
 	[ backfiller => $node, $backfill x (2 * $rounds) ],
-	[ 'one eraser' => $node, $erase x $rounds ],
-	[ 'another eraser' => $node, $erase x $rounds ],
+	[ 'first deleter' => $node, $delete x $rounds ],
+	[ 'second deleter' => $node, $delete x $rounds ],
 	[ sealer => $node, $seal x ($rounds / 10) ],
 	[ reader => $node, $read_twice x $rounds ],
 	[ 'standby reader' => $standby, $read x $rounds ]

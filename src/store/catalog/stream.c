@@ -118,15 +118,11 @@ end_scan(TableScan *scan, LOCKMODE mode)
 {
 	Table *table = scan->table;
 	Oid heap = RelationGetRelid(table->relation);
-	Oid index = scan->index ? RelationGetRelid(scan->index) : InvalidOid;
 
 	storage_end_scan(scan);
 	storage_close(table);
-	if (mode != AccessShareLock)
-		return;
-	if (OidIsValid(index))
-		UnlockRelationOid(index, AccessShareLock);
-	UnlockRelationOid(heap, AccessShareLock);
+	if (mode == AccessShareLock)
+		UnlockRelationOid(heap, AccessShareLock);
 }
 
 /* Fill in what follows from the relation. */

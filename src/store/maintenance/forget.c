@@ -11,6 +11,7 @@
 #include "store/samples/sample_locks.h"
 #include "store/samples/staging.h"
 #include "store/series/dictionary.h"
+#include "store/table/concurrency.h"
 
 /* Consumers wait while series are forgotten, so few go at a time. */
 #define SERIES_PER_STEP 4096
@@ -56,7 +57,7 @@ keep_empty(const Stream *stream, int64 *ids, int count)
 	return kept;
 }
 
-/* Find a moment when no batch is between its write and its commit. */
+/* Find a moment when no consumer is between its write and its commit. */
 static bool
 lock_out_batches(Oid relid)
 {
@@ -69,54 +70,112 @@ lock_out_batches(Oid relid)
 	return false;
 }
 
-/* Forget those of the series that are empty, unless writers are in the way. */
+/* Lock all of a series' rows, unless an open backfill holds on to one. */
 static bool
-forget_empty(Maintenance *maintenance, int64 *ids, int count)
+lock_series(TableScan *dictionary, int64 id)
 {
-	TableScan *dictionary;
-
-	count = keep_empty(maintenance->stream, ids, series_ids_sort(ids, count));
-	if (count == 0)
-		return true;
-	if (!lock_out_batches(maintenance->relid))
-		return false;
-	count = keep_empty(maintenance->stream, ids, count);
-
-	dictionary = dictionary_open(maintenance->stream, RowExclusiveLock, NULL);
-	for (int i = 0; i < count; i++)
-		for (bool found = dictionary_seek(dictionary, ids[i]); found;
-			 found = storage_next(dictionary))
-			storage_delete(dictionary->table, &dictionary->tid);
-	storage_finish(dictionary);
-
-	/* This tells batches to look again for the series that they remember. */
-	maintenance->state.generation++;
+	for (bool found = dictionary_seek(dictionary, id); found;
+		 found = storage_next(dictionary))
+		if (!storage_try_lock_row(dictionary, true))
+			return false;
 	return true;
+}
+
+/*
+ * Forget those of the series that are empty.  Those that writers are in the way
+ * of go to "busy", by rising id; return their number.
+ */
+static int
+forget_empty(Maintenance *maintenance, const MaintenanceTasks *tasks,
+			 int64 *busy)
+{
+	const Stream *stream = maintenance->stream;
+	size_t size = tasks->count * sizeof(int64);
+	int64 *ids = memcpy(palloc(size), tasks->subjects, size);
+	int empty = keep_empty(stream, ids, series_ids_sort(ids, tasks->count));
+	TableScan *dictionary = dictionary_open(stream, RowExclusiveLock, NULL);
+	int busy_count = 0;
+	int count = 0;
+
+	for (int i = 0; i < empty; i++)
+	{
+		if (lock_series(dictionary, ids[i]))
+			ids[count++] = ids[i];
+		else
+			busy[busy_count++] = ids[i];
+	}
+	if (count > 0 && !lock_out_batches(maintenance->relid))
+	{
+		memcpy(busy + busy_count, ids, count * sizeof(int64));
+		busy_count = series_ids_sort(busy, busy_count + count);
+	}
+	else if (count > 0)
+	{
+		/*
+		 * Writers may have committed before we had the locks.  The scan keeps
+		 * its snapshot, so it leaves the rows of those that came after.
+		 */
+		count = keep_empty(stream, ids, count);
+		for (int i = 0; i < count; i++)
+			for (bool found = dictionary_seek(dictionary, ids[i]); found;
+				 found = storage_next(dictionary))
+				storage_delete(dictionary->table, &dictionary->tid);
+
+		/* This tells batches to look again for the series that they remember.
+		 */
+		maintenance->state.generation++;
+	}
+	storage_finish(dictionary);
+	return busy_count;
+}
+
+/* Work through some tasks, and return how many have to stay in the queue. */
+static int
+forget_step(Maintenance *maintenance, MaintenanceTasks *tasks)
+{
+	int64 *busy = palloc(tasks->count * sizeof(int64));
+	int busy_count = forget_empty(maintenance, tasks, busy);
+	int all = tasks->count;
+
+	tasks->count = 0;
+	for (int i = 0; i < all; i++)
+		if (!series_ids_contain(busy, busy_count, tasks->subjects[i]))
+			tasks->rows[tasks->count++] = tasks->rows[i];
+	maintenance_queue_delete(maintenance->stream, tasks);
+	maintenance->worked |= tasks->count > 0;
+	return all - tasks->count;
+}
+
+/* These tasks have done their work by being written. */
+static bool
+drop_corrections(Maintenance *maintenance)
+{
+	MaintenanceTasks tasks = maintenance_queue_read(
+		maintenance->stream, TASK_CORRECTED, 0, SERIES_PER_STEP);
+
+	maintenance_queue_delete(maintenance->stream, &tasks);
+	return tasks.count == SERIES_PER_STEP;
 }
 
 void
 forget_series(Maintenance *maintenance)
 {
 	bool more = true;
+	int put_off = 0;
 
 	while (more && maintenance_begin(maintenance))
 	{
 		MaintenanceTasks tasks = maintenance_queue_read(
-			maintenance->stream, TASK_SERIES, SERIES_PER_STEP);
+			maintenance->stream, TASK_SERIES, put_off, SERIES_PER_STEP);
 
 		more = tasks.count > 0 &&
 			   (maintenance->thorough ||
 				maintenance->state.retry_at <= GetCurrentTimestamp());
-		if (more && forget_empty(maintenance, tasks.subjects, tasks.count))
-		{
-			maintenance_queue_delete(maintenance->stream, &tasks);
-			maintenance->worked = true;
-		}
-		else if (more)
-		{
+		if (more)
+			put_off += forget_step(maintenance, &tasks);
+		else if (put_off > 0)
 			maintenance->state.retry_at = GetCurrentTimestamp() + RETRY_DELAY;
-			more = false;
-		}
+		more |= drop_corrections(maintenance);
 		maintenance_commit(maintenance);
 	}
 }

@@ -34,7 +34,7 @@ tidy_staging(Maintenance *maintenance)
 	while (found && maintenance_begin(maintenance))
 	{
 		MaintenanceTasks tasks =
-			maintenance_queue_read(maintenance->stream, TASK_SEGMENT, 1);
+			maintenance_queue_read(maintenance->stream, TASK_SEGMENT, 0, 1);
 		int64 segment = tasks.count > 0 ? tasks.subjects[0] : 0;
 
 		found =
@@ -69,12 +69,12 @@ maintenance_is_due(const Stream *stream)
 	state = maintenance_state_read(stream, NULL);
 	if (state.sweep_from != NO_SWEEP || state.oldest < expiry.due ||
 		merges_are_due(stream, expiry) ||
-		maintenance_queue_read(stream, TASK_SEGMENT, 1).count > 0 ||
+		maintenance_queue_read(stream, TASK_SEGMENT, 0, 1).count > 0 ||
 		find_small_pages(stream, &state, &segment))
 		return true;
 	return state.retry_at <= GetCurrentTimestamp() &&
 		   (shrink_is_due(stream, &state) ||
-			maintenance_queue_read(stream, TASK_SERIES, 1).count > 0);
+			maintenance_queue_read(stream, TASK_SERIES, 0, 1).count > 0);
 }
 
 /* After an error, the abort releases LOCK_MAINTENANCE. */

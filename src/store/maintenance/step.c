@@ -11,6 +11,7 @@
 #include "store/maintenance/horizon.h"
 #include "store/maintenance/step.h"
 #include "store/samples/sample_locks.h"
+#include "store/samples/samples.h"
 
 #define PAUSE_MICROSECONDS 2000
 #define MAX_WAITS 100
@@ -54,6 +55,14 @@ maintenance_wait_for_turn(Maintenance *maintenance)
 	return true;
 }
 
+/* The tables come first, so that we never wait with LOCK_CHUNKS held. */
+static bool
+lock_storage(const Stream *stream)
+{
+	samples_lock_for_writing(stream);
+	return sample_lock(stream->relid, LOCK_CHUNKS, ExclusiveLock, false);
+}
+
 bool
 maintenance_begin(Maintenance *maintenance)
 {
@@ -68,8 +77,7 @@ maintenance_begin(Maintenance *maintenance)
 			stream_open(maintenance->relid, AccessShareLock, true);
 		if (maintenance->stream == NULL)
 			maintenance->stopped = true;
-		else if (sample_lock(maintenance->relid, LOCK_CHUNKS, ExclusiveLock,
-							 false))
+		else if (lock_storage(maintenance->stream))
 			break;
 		CommitTransactionCommand();
 		if (maintenance->stopped || !maintenance_wait_for_turn(maintenance))

@@ -12,11 +12,13 @@
 #include "utils/snapmgr.h"
 
 #include "store/samples/batch.h"
+#include "store/samples/delete.h"
 #include "store/samples/maintenance_state.h"
 #include "store/samples/runs.h"
 #include "store/samples/sample_locks.h"
 #include "store/samples/staging.h"
 #include "store/series/dictionary.h"
+#include "store/table/concurrency.h"
 
 /* Past this, the series that a batch remembers are forgotten all at once. */
 #define CACHE_MAX_BYTES (128 * 1024 * 1024)
@@ -132,6 +134,22 @@ batch_begin(Batch *batch, int64 segment)
 }
 
 /*
+ * Whether the dictionary has a series, and will until we commit.  A backfill's
+ * transaction may stay open for hours, so it holds on to just its own series,
+ * as a foreign key would.  If one is being forgotten, it enters it anew.
+ */
+static bool
+hold_series(const Batch *batch, TableScan *dictionary, int64 id)
+{
+	for (bool found = dictionary_seek(dictionary, id); found;
+		 found = storage_next(dictionary))
+		if (batch->segment != BATCH_BACKFILL ||
+			storage_try_lock_row(dictionary, false))
+			return true;
+	return false;
+}
+
+/*
  * Make sure that the dictionary has the series.  A transaction that keeps its
  * snapshot must find them under that too, or it could not read its own samples.
  */
@@ -145,7 +163,8 @@ enter_series(Batch *batch, const BufferedSeries *series, int count)
 	{
 		CachedSeries *cached = series[i].tag;
 
-		if (cached->generation == batch->generation)
+		if (cached->generation == batch->generation &&
+			batch->segment != BATCH_BACKFILL)
 			continue;
 		if (latest == NULL)
 		{
@@ -154,7 +173,7 @@ enter_series(Batch *batch, const BufferedSeries *series, int count)
 				own = dictionary_open(&batch->stream, AccessShareLock,
 									  GetTransactionSnapshot());
 		}
-		if (!dictionary_seek(latest, cached->id) ||
+		if (!hold_series(batch, latest, cached->id) ||
 			(own && !dictionary_seek(own, cached->id)))
 			dictionary_insert(latest->table, cached->id, cached->key);
 		cached->generation = batch->generation;
@@ -163,6 +182,17 @@ enter_series(Batch *batch, const BufferedSeries *series, int count)
 		storage_finish(own);
 	if (latest)
 		storage_finish(latest);
+}
+
+/* Tell the DELETEs that overlap with ours; see recheck.c. */
+static void
+note_corrected(const Stream *stream, const BufferedSeries *series, int count)
+{
+	int64 *ids = palloc(count * sizeof(int64));
+
+	for (int i = 0; i < count; i++)
+		ids[i] = series[i].id;
+	maintenance_queue_add(stream, TASK_CORRECTED, ids, count);
 }
 
 static void
@@ -176,8 +206,9 @@ write_out(Batch *batch)
 
 	series = sample_buffer_sort(batch->buffer, &count);
 
-	/* From here to the commit, no series can be forgotten. */
-	sample_lock(stream->relid, LOCK_SERIES, ShareLock, true);
+	/* From here to a consumer's commit, no series can be forgotten. */
+	if (batch->segment != BATCH_BACKFILL)
+		sample_lock(stream->relid, LOCK_SERIES, ShareLock, true);
 	generation = maintenance_state_read(stream, NULL).generation;
 	if (batch->counted >= 0)
 		batch->counted = generation == batch->generation
@@ -192,6 +223,8 @@ write_out(Batch *batch)
 	else
 		staging_write(stream, batch->segment, batch->new_segment, series,
 					  count);
+	if (sample_delete_is_uncommitted())
+		note_corrected(stream, series, count);
 	PopActiveSnapshot();
 
 	batch->new_segment = false;

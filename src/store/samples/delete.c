@@ -9,6 +9,9 @@
  * A transaction that keeps its snapshot cannot follow, as it would go on seeing
  * the old rows.  It fails as an UPDATE would.
  *
+ * It takes that lock with its first sample.  From then on no other transaction
+ * can delete, so recheck.c can tell at once whether a sample is ours to count.
+ *
  * A statement may also insert, by itself or through triggers and functions, and
  * a corrected sample can equal a doomed one.  Those are in runs of their own
  * until the commit, and the deletion leaves such runs alone.
@@ -16,20 +19,30 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "lib/ilist.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "store/samples/chunks.h"
 #include "store/samples/delete.h"
+#include "store/samples/last_time.h"
 #include "store/samples/maintenance_state.h"
+#include "store/samples/recheck.h"
 #include "store/samples/runs.h"
 #include "store/samples/sample_locks.h"
 #include "store/samples/staging.h"
 
 struct SampleDelete
 {
+	dlist_node node; /* in open_deletions */
+	Oid relid;
 	const Stream *stream;
-	CommandId command; /* of the statement that deletes */
+	Snapshot snapshot; /* of the statement that deletes */
+	SubTransactionId subtransaction;
+	MemoryContext home; /* lasts as long as the deletion */
+	MemoryContextCallback at_end;
+	Recheck *recheck; /* NULL if there is no need */
+	bool ready;		  /* the lock is held, and the recheck is up to date */
 	SampleBuffer *buffer;
 	MemoryContext memory;  /* of one pass */
 	MemoryContext scratch; /* of one row */
@@ -42,20 +55,50 @@ struct SampleDelete
 	int later_count;
 };
 
-SampleDelete *
-sample_delete_begin(const Stream *stream)
+/* A statement can have several deletions, and so can the functions it calls. */
+static dlist_head open_deletions = DLIST_STATIC_INIT(open_deletions);
+
+/* The latest of this backend's transactions that has deleted samples. */
+static FullTransactionId deleting_transaction;
+
+static void
+unlist(void *arg)
 {
+	dlist_delete(&((SampleDelete *) arg)->node);
+}
+
+SampleDelete *
+sample_delete_begin(const Stream *stream, Snapshot snapshot)
+{
+	MemoryContext home = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate deletion", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(home);
 	SampleDelete *deletion = palloc0(sizeof(SampleDelete));
 
+	deletion->relid = stream->relid;
 	deletion->stream = stream;
-	deletion->command = GetActiveSnapshot()->curcid;
+	deletion->snapshot = snapshot;
+	deletion->subtransaction = GetCurrentSubTransactionId();
+	deletion->home = home;
+	deletion->at_end = (MemoryContextCallback){unlist, deletion};
+	dlist_push_head(&open_deletions, &deletion->node);
+	MemoryContextRegisterResetCallback(home, &deletion->at_end);
 	deletion->buffer = sample_buffer_create();
 	deletion->memory = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate delete", ALLOCSET_DEFAULT_SIZES);
 	deletion->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "counter_rate deleted row",
 							  ALLOCSET_DEFAULT_SIZES);
+	MemoryContextSwitchTo(caller);
 	return deletion;
+}
+
+bool
+sample_delete_is_uncommitted(void)
+{
+	return FullTransactionIdIsValid(deleting_transaction) &&
+		   FullTransactionIdEquals(deleting_transaction,
+								   GetTopFullTransactionIdIfAny());
 }
 
 /* Remove the doomed from some samples; return how many are left. */
@@ -277,23 +320,60 @@ delete_buffer(SampleDelete *deletion)
 			Max(query->until, doomed->samples[doomed->count - 1].time);
 	}
 
-	sample_lock(deletion->stream->relid, LOCK_CHUNKS, ExclusiveLock, true);
 	CommandCounterIncrement();
 	deletion->later_runs = runs_written_since(
-		deletion->stream, deletion->command, &deletion->later_count);
+		deletion->stream, deletion->snapshot->curcid, &deletion->later_count);
 	delete_from_pages(deletion, true);
 	delete_from_pages(deletion, false);
 	delete_from_chunks(deletion);
 	maintenance_queue_add(deletion->stream, TASK_SERIES, ids, count);
+	last_time_note_deletion(deletion->stream, query->until);
 
 	sample_buffer_clear(deletion->buffer);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(deletion->memory);
 }
 
-void
-sample_delete_add(SampleDelete *deletion, int64 series_id,
-				  const CrSample *samples, size_t count)
+static void
+end_recheck(SampleDelete *deletion)
+{
+	if (deletion->recheck != NULL)
+		recheck_end(deletion->recheck);
+	deletion->recheck = NULL;
+}
+
+/*
+ * Become the one deletion of this stream that has samples pending.  The others
+ * write theirs, unless a rollback of our subtransaction could undo that.
+ */
+static void
+take_turn(SampleDelete *deletion)
+{
+	MemoryContext caller = MemoryContextSwitchTo(deletion->home);
+	dlist_iter each;
+
+	sample_lock(deletion->stream->relid, LOCK_CHUNKS, ExclusiveLock, true);
+	deleting_transaction = GetTopFullTransactionId();
+	dlist_foreach (each, &open_deletions)
+	{
+		SampleDelete *other = dlist_container(SampleDelete, node, each.cur);
+
+		if (other->relid != deletion->relid)
+			continue;
+		other->ready = false;
+		if (other->subtransaction == GetCurrentSubTransactionId() &&
+			sample_buffer_size(other->buffer) > 0)
+			delete_buffer(other);
+	}
+	end_recheck(deletion);
+	deletion->recheck = recheck_begin(deletion->stream, deletion->snapshot);
+	deletion->ready = true;
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+doom(SampleDelete *deletion, int64 series_id, const CrSample *samples,
+	 size_t count)
 {
 	sample_buffer_add(deletion->buffer,
 					  sample_buffer_series(deletion->buffer, series_id),
@@ -302,13 +382,35 @@ sample_delete_add(SampleDelete *deletion, int64 series_id,
 		delete_buffer(deletion);
 }
 
+size_t
+sample_delete_add(SampleDelete *deletion, int64 series_id,
+				  const CrSample *samples, size_t count)
+{
+	size_t taken = 0;
+
+	if (!deletion->ready)
+		take_turn(deletion);
+	if (deletion->recheck == NULL)
+	{
+		doom(deletion, series_id, samples, count);
+		return count;
+	}
+	for (size_t i = 0; i < count; i++)
+	{
+		if (recheck_sample(deletion->recheck, series_id, samples[i]))
+		{
+			doom(deletion, series_id, &samples[i], 1);
+			taken++;
+		}
+	}
+	return taken;
+}
+
 void
 sample_delete_end(SampleDelete *deletion)
 {
+	end_recheck(deletion);
 	if (sample_buffer_size(deletion->buffer) > 0)
 		delete_buffer(deletion);
-	sample_buffer_free(deletion->buffer);
-	MemoryContextDelete(deletion->memory);
-	MemoryContextDelete(deletion->scratch);
-	pfree(deletion);
+	MemoryContextDelete(deletion->home);
 }

@@ -6,7 +6,10 @@
 
 #include "utils/timestamp.h"
 
+#include "core/bytes.h"
 #include "store/samples/maintenance_state.h"
+#include "store/series/series_key.h"
+#include "store/table/concurrency.h"
 
 enum
 {
@@ -103,7 +106,7 @@ maintenance_queue_add(const Stream *stream, TaskKind kind,
 }
 
 MaintenanceTasks
-maintenance_queue_read(const Stream *stream, TaskKind kind, int limit)
+maintenance_queue_read(const Stream *stream, TaskKind kind, int skip, int limit)
 {
 	Table *table =
 		storage_open(&maintenance_queue_table, stream->id, AccessShareLock);
@@ -114,6 +117,8 @@ maintenance_queue_read(const Stream *stream, TaskKind kind, int limit)
 
 	while (tasks.count < limit && storage_next(scan))
 	{
+		if (skip-- > 0)
+			continue;
 		tasks.subjects[tasks.count] = DatumGetInt64(scan->values[TASK_SUBJECT]);
 		tasks.rows[tasks.count++] = scan->tid;
 	}
@@ -131,4 +136,41 @@ maintenance_queue_delete(const Stream *stream, const MaintenanceTasks *tasks)
 	for (int i = 0; i < tasks->count; i++)
 		storage_delete(table, &tasks->rows[i]);
 	storage_close(table);
+}
+
+typedef struct TaskSearch
+{
+	TaskKind kind;
+	bool own;
+	bool others;
+	CrBuffer subjects;
+} TaskSearch;
+
+static void
+note_task(void *arg, const Datum *row, bool own)
+{
+	TaskSearch *search = arg;
+	int64 subject = DatumGetInt64(row[TASK_SUBJECT]);
+
+	if (DatumGetChar(row[TASK_KIND]) == (char) search->kind &&
+		(own ? search->own : search->others))
+		cr_write_bytes(&search->subjects, &subject, sizeof(subject));
+}
+
+int64 *
+maintenance_queue_since(const Stream *stream, TaskKind kind, Snapshot snapshot,
+						bool own, bool others, int *count)
+{
+	Table *table =
+		storage_open(&maintenance_queue_table, stream->id, AccessShareLock);
+	TaskSearch search = {kind, own, others};
+	int64 *subjects;
+
+	cr_buffer_room(&search.subjects, sizeof(int64));
+	storage_visit_new_rows(table, snapshot, note_task, &search);
+	storage_close(table);
+	subjects = (int64 *) search.subjects.data;
+	*count =
+		series_ids_sort(subjects, (int) (search.subjects.size / sizeof(int64)));
+	return subjects;
 }

@@ -39,7 +39,10 @@ extern void maintenance_state_write(const Stream *stream,
 typedef enum TaskKind
 {
 	TASK_SEGMENT = 'g', /* a sealed segment may have left rows in staging */
-	TASK_SERIES = 's'	/* a series may have no samples left */
+	TASK_SERIES = 's',	/* a series has lost samples, and may have none left */
+
+	/* A transaction that deletes has added to a series.  See recheck.c. */
+	TASK_CORRECTED = 'c'
 } TaskKind;
 
 /* Tasks of one kind, each with its row.  A subject may come more than once. */
@@ -52,9 +55,20 @@ typedef struct MaintenanceTasks
 
 extern void maintenance_queue_add(const Stream *stream, TaskKind kind,
 								  const int64 *subjects, int count);
+
+/* Read up to "limit" tasks, after passing over the first "skip". */
 extern MaintenanceTasks maintenance_queue_read(const Stream *stream,
-											   TaskKind kind, int limit);
+											   TaskKind kind, int skip,
+											   int limit);
 extern void maintenance_queue_delete(const Stream *stream,
 									 const MaintenanceTasks *tasks);
+
+/*
+ * The subjects, rising and each once, of the tasks that were added after a
+ * snapshot, even if they are done by now.  The flags say whose tasks count.
+ */
+extern int64 *maintenance_queue_since(const Stream *stream, TaskKind kind,
+									  Snapshot snapshot, bool own, bool others,
+									  int *count);
 
 #endif

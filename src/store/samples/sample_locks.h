@@ -25,8 +25,9 @@ typedef enum SampleLock
 	LOCK_CHUNKS,
 
 	/*
-	 * Shared by whoever adds samples, and held alone to forget series.
-	 * Maintenance only tries, so no batch ever queues behind another.
+	 * Shared by consumers, and held alone to forget series.  Maintenance only
+	 * tries, so no batch ever queues behind another.  A backfill locks its
+	 * series' rows in the dictionary instead.
 	 */
 	LOCK_SERIES
 } SampleLock;

@@ -13,20 +13,28 @@
 #include "store/samples/samples.h"
 #include "store/samples/staging.h"
 #include "store/series/dictionary.h"
+#include "store/table/concurrency.h"
+
+static const TableDef *const tables[] = {&dictionary_table,
+										 &staging_table,
+										 &runs_table,
+										 &pages_table,
+										 &chunks_table,
+										 &maintenance_state_table,
+										 &maintenance_queue_table};
 
 void
 samples_create_storage(const Stream *stream)
 {
-	static const TableDef *const tables[] = {&dictionary_table,
-											 &staging_table,
-											 &runs_table,
-											 &pages_table,
-											 &chunks_table,
-											 &maintenance_state_table,
-											 &maintenance_queue_table};
-
 	for (size_t i = 0; i < lengthof(tables); i++)
 		storage_create(tables[i], stream->id);
+}
+
+void
+samples_lock_for_writing(const Stream *stream)
+{
+	for (size_t i = 0; i < lengthof(tables); i++)
+		storage_lock(tables[i], stream->id);
 }
 
 bool

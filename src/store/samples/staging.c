@@ -11,6 +11,7 @@
 #include "store/samples/maintenance_state.h"
 #include "store/samples/runs.h"
 #include "store/samples/staging.h"
+#include "store/table/concurrency.h"
 
 #define SMALL_PAGE_MAX_BYTES (BLCKSZ / 4)
 #define MANY_SMALL_PAGES 2048
@@ -106,6 +107,12 @@ samples_seal(const Stream *stream, int64 segment, BuildProgress progress)
 	CrBuffer scratch = {0};
 	bool passed_over = false;
 	int64 done = 0;
+
+	/* A DELETE may wait for our rows, so wait for REINDEX before we have any.
+	 */
+	storage_lock(&runs_table, stream->id);
+	storage_lock(&pages_table, stream->id);
+	storage_lock(&maintenance_queue_table, stream->id);
 
 	while (storage_next(scan))
 	{

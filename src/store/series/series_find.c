@@ -154,7 +154,7 @@ search_terms(const Search *search, TableScan *scan)
 	index_rescan(index_scan, keys, count, NULL, 0);
 	index_getbitmap(index_scan, rows);
 	index_endscan(index_scan);
-	index_close(index, NoLock);
+	index_close(index, AccessShareLock);
 	return rows;
 }
 

@@ -159,3 +159,9 @@ series_ids_sort(int64 *ids, int count)
 	qsort(ids, count, sizeof(int64), compare_ids);
 	return (int) qunique(ids, count, sizeof(int64), compare_ids);
 }
+
+bool
+series_ids_contain(const int64 *ids, int count, int64 id)
+{
+	return bsearch(&id, ids, count, sizeof(int64), compare_ids) != NULL;
+}

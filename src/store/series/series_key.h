@@ -56,6 +56,9 @@ extern int64 series_key_id(Slice key);
 /* Sort ids and drop repeats; return how many remain. */
 extern int series_ids_sort(int64 *ids, int count);
 
+/* Whether sorted ids have this one. */
+extern bool series_ids_contain(const int64 *ids, int count, int64 id);
+
 /* Copies in the other encoding.  Those of SQL_ASCII are left as they are. */
 extern Slice series_key_to_utf8(Slice key);
 extern Slice series_key_from_utf8(Slice key);

@@ -300,7 +300,7 @@ storage_end_scan(TableScan *scan)
 	if (scan->index)
 	{
 		index_endscan(scan->index_scan);
-		index_close(scan->index, NoLock);
+		index_close(scan->index, AccessShareLock);
 	}
 	else
 		table_endscan(scan->heap_scan);

@@ -139,6 +139,10 @@ extern bool storage_fetch(TableScan *scan, ItemPointer tid);
 /* Whether this transaction wrote the current row, in that command or later. */
 extern bool storage_written_since(TableScan *scan, CommandId command);
 
+/*
+ * This unlocks the scan's index.  REINDEX shuts writers out before it waits for
+ * the index, so a transaction that kept that lock could not go on to write.
+ */
 extern void storage_end_scan(TableScan *scan);
 
 /* End a scan, and close its table too. */
