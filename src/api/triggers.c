@@ -84,7 +84,7 @@ counter_rate_after_drop(PG_FUNCTION_ARGS)
 		else
 		{
 			stream_delete(relid);
-			control_stream_dropped(id);
+			control_stream_dropped(relid, id);
 			storage_drop(id);
 		}
 	}

@@ -11,6 +11,7 @@
 
 #include "fdw/columns.h"
 #include "query/series_set.h"
+#include "store/catalog/stream_state.h"
 
 static const char *const role_names[COLUMN_LABEL] = {
 	[COLUMN_TS] = "ts",			[COLUMN_METRIC] = "metric",
@@ -66,6 +67,8 @@ columns_open(Oid relid, LOCKMODE mode)
 	Relation relation;
 
 	columns->stream = stream_open(relid, mode, false);
+	if (mode == RowExclusiveLock)
+		stream_note_write(relid);
 	relation = relation_open(relid, NoLock);
 	columns->desc = CreateTupleDescCopy(RelationGetDescr(relation));
 	relation_close(relation, NoLock);

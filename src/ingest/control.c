@@ -21,7 +21,7 @@
 void
 control_require_launcher(void)
 {
-	if (job_board == NULL)
+	if (job_control == NULL)
 		ereport(ERROR,
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				 errmsg(NOT_PRELOADED),
@@ -57,7 +57,7 @@ tell_consumers(const Stream *stream, bool start)
 		request_at_commit(stream->relid, consumer,
 						  start && consumer < stream->settings.consumers
 							  ? WORK_RUN | ASK_AFRESH
-							  : WORK_RUN | ASK_AFRESH | ASK_IF_RUNNING);
+							  : WORK_RUN | ASK_AFRESH | ASK_IF_SCHEDULED);
 }
 
 /* Ask for the builder if a segment is committing, or has lost its consumer. */
@@ -130,14 +130,19 @@ control_stream_altered(const Stream *before, const Stream *after)
 }
 
 void
-control_stream_dropped(int32 stream_id)
+control_stream_dropped(Oid relid, int32 stream_id)
 {
+	int consumers = list_length(progress_list(stream_id, NULL));
+
+	/* Each job ends when its worker finds the stream gone. */
+	for (int number = JOB_BUILDER; number < consumers; number++)
+		request_at_commit(relid, number,
+						  WORK_RUN | ASK_AFRESH | ASK_IF_SCHEDULED);
 	stream_state_delete(stream_id);
 	progress_delete(stream_id);
 	segments_delete(stream_id);
 	positions_delete(stream_id);
 	gaps_delete(stream_id);
-	rouse_at_commit();
 }
 
 /* A wait that was in a dump has no known end, so it adds no time. */
@@ -230,6 +235,7 @@ control_retry_rejects(const Stream *stream)
 			progress_write(stream->id, progress);
 		retried += intake.messages;
 	}
+	request_maintenance_check(stream->relid);
 	return retried;
 }
 
@@ -243,5 +249,5 @@ control_publish(const Stream *stream, const bytea *message)
 			 errmsg("stream \"%s\" does not read an inbox", stream->name),
 			 errhint("Send the message to its broker, or INSERT samples.")));
 	inbox_add(stream->id, message);
-	request_at_commit(stream->relid, 0, WORK_RUN | ASK_IF_RUNNING);
+	request_at_commit(stream->relid, 0, WORK_RUN | ASK_IF_SCHEDULED);
 }

@@ -34,7 +34,7 @@ extern void control_stream_altered(const Stream *before, const Stream *after);
  * shared tables; the caller drops the stream's own tables.  Works without the
  * launcher too.
  */
-extern void control_stream_dropped(int32 stream_id);
+extern void control_stream_dropped(Oid relid, int32 stream_id);
 
 /*
  * For these four the caller holds ShareUpdateExclusiveLock on the relation, and

@@ -45,7 +45,7 @@ typedef struct Wait
 	List *starts;
 
 	InboxRange unconsumed;
-	uint64 seal_ticket;
+	uint64 seal_request;
 } Wait;
 
 /* Whether we hold a lock that only a change of the stream takes. */
@@ -251,6 +251,18 @@ source_is_consumed(Wait *wait, const Stream *stream)
 	return true;
 }
 
+/* A consumer without a worker would not hear of a broker's new messages. */
+static bool
+wake_consumers(Wait *wait, const Stream *stream)
+{
+	if (job_control == NULL || source_type(stream) == &inbox_source)
+		return false;
+	for (int number = 0; number < stream->settings.consumers; number++)
+		job_request(job_key(stream->relid, number),
+					WORK_RUN | ASK_IF_SCHEDULED | ASK_QUIETLY);
+	return false;
+}
+
 bool
 wait_until_consumed(WaitRequest request)
 {
@@ -259,6 +271,7 @@ wait_until_consumed(WaitRequest request)
 	if (jobs_are_impossible())
 		control_require_launcher();
 	wait = begin_wait(request, "wait_for_stream()");
+	look(&wait, wake_consumers);
 	while (!look(&wait, source_is_consumed))
 		if (!nap(&wait))
 			return false;
@@ -274,7 +287,7 @@ ask_for_seal(Wait *wait, const Stream *stream)
 
 	foreach (cell, consumers)
 		last_segment = Max(last_segment, ((Progress *) lfirst(cell))->segment);
-	wait->seal_ticket = job_request_seal(wait->relid, last_segment);
+	wait->seal_request = job_request_seal(wait->relid, last_segment);
 	return false;
 }
 
@@ -286,7 +299,7 @@ wait_until_sealed(WaitRequest request)
 	control_require_launcher();
 	wait = begin_wait(request, "seal_stream()");
 	look(&wait, ask_for_seal);
-	while (!job_seal_is_done(wait.relid, wait.seal_ticket))
+	while (!job_seal_is_done(wait.relid, wait.seal_request))
 		if (!nap(&wait))
 			return false;
 

@@ -12,6 +12,8 @@ my $node = start_node(
 	'launcher',
 	'max_worker_processes = 4',
 	'max_logical_replication_workers = 0',
+	'counter_rate.reserved_worker_slots = 0',
+	'counter_rate.inbox_idle_timeout = 1h',
 	'autovacuum = off'
 );
 my $workers = q{SELECT string_agg(concat_ws(' ', backend_type, datname), ', ' ORDER BY backend_type)
@@ -93,17 +95,29 @@ feed($node, 'a', 1, 35);
 drain($node, 'a');
 holds_exactly($node, 'a', 35, 'a consumer lends its slot to its builder');
 wait_for($node, "SELECT count(*) FROM counter_rate.segments WHERE state = 'committing'", 0);
-wait_for($node, "SELECT count(*) $consumer", 3);
 
 make_stream($node, 'd');
 feed($node, 'd', 1, 3);
+drain($node, 'd');
+is(status($node, 'd', 'state, messages, last_error'), 'consuming|3|', 'and to another stream');
+sql($node, "SELECT counter_rate.pause_stream('b')");
+
+# No slot but the launcher's
+$node->append_conf('postgresql.conf', 'max_worker_processes = 1');
+$node->restart;
 await_status($node, 'd', "state = 'retrying'");
 like(status($node, 'd', 'last_error'), qr/^no free worker slot/,
 	'no free slot is reported as such');
-sql($node, "SELECT counter_rate.pause_stream('b')");
-drain($node, 'd');
-is(status($node, 'd', 'state, messages, last_error'), 'consuming|3|', 'until one is free');
+wait_until('the warning', sub { slurp_file($node->logfile) =~ /no free worker slot/ });
 is(scalar(() = slurp_file($node->logfile) =~ /no free worker slot/g), 1, 'it is logged once');
+
+# One slot for all
+$node->append_conf('postgresql.conf', 'max_worker_processes = 2');
+$node->restart;
+feed($node, 'a', 36, 70);
+feed($node, 'd', 4, 6);
+drain($node, $_) for qw(a d);
+is(status($node, 'd', 'state, messages, last_error'), 'consuming|6|', 'one slot serves them all');
 
 # pg_upgrade starts the server with -b.
 $node->stop;
@@ -115,7 +129,7 @@ is($during_upgrade, '', 'nothing starts during pg_upgrade');
 
 $node->append_conf('postgresql.conf', "shared_preload_libraries = ''");
 $node->start;
-holds_exactly($node, 'a', 35, 'a stream can be read without the launcher');
+holds_exactly($node, 'a', 70, 'a stream can be read without the launcher');
 like(
 	sql_error($node, "SELECT counter_rate.$_"),
 	qr/55000: .*shared_preload_libraries/,

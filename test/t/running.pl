@@ -6,8 +6,13 @@ use CounterRate::Test;
 use CounterRate::Workers;
 use Test::More;
 
-my $node =
-  start_node('running', 'max_prepared_transactions = 2', 'autovacuum = off', 'max_wal_size = 1GB');
+my $node = start_node(
+	'running',
+	'max_prepared_transactions = 2',
+	'autovacuum = off',
+	'max_wal_size = 1GB',
+	'counter_rate.inbox_idle_timeout = 1h'
+);
 sub call { return sql($node, 'SELECT counter_rate.' . shift) }
 my $session = $node->background_psql('postgres');
 $session->set_query_timer_restart;

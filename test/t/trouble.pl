@@ -7,7 +7,7 @@ use CounterRate::Workers;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = start_node('trouble', 'autovacuum = off');
+my $node = start_node('trouble', 'autovacuum = off', 'counter_rate.inbox_idle_timeout = 1h');
 
 # The limit on file size below must leave room for a whole file of WAL.
 $node->stop;

@@ -10,7 +10,6 @@
 
 #include "access/xlog.h"
 #include "miscadmin.h"
-#include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "ingest/workers/life_cycle.h"
@@ -20,6 +19,7 @@
 #include "store/catalog/rejects.h"
 #include "store/maintenance/maintenance.h"
 #include "store/samples/staging.h"
+#include "store/table/table.h"
 
 /* So that seal_stream returns on a stream that always has a build to do. */
 #define THOROUGH_YIELDS 8
@@ -29,7 +29,9 @@
 
 PGDLLEXPORT void counter_rate_builder_main(Datum arg);
 
+static bool thorough; /* the maintenance in progress is for seal_stream */
 static int thorough_yields;
+static volatile Oid vacuum_seen;
 
 /* The number of consumers that the stream has ever had; 0 if it is gone. */
 static int
@@ -49,7 +51,7 @@ write_step(const Stream *stream, Progress *progress, SegmentEvent event)
 		return;
 	progress_write(stream->id, progress);
 	request_at_commit(stream->relid, progress->consumer,
-					  WORK_RUN | ASK_IF_RUNNING);
+					  WORK_RUN | ASK_IF_SCHEDULED);
 }
 
 /* Whether seal_stream has asked for the segment, or its consumer is no more. */
@@ -90,19 +92,19 @@ show_build(int64 segment)
 {
 	TimestampTz now = GetCurrentTimestamp();
 
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 	my_job->building = segment;
 	my_job->built_samples = 0;
 	my_job->build_started_at = now;
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 }
 
 static void
 show_progress(int64 done)
 {
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 	my_job->built_samples = done;
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 }
 
 /* One transaction moves the samples, and promotes the temporary segment. */
@@ -155,46 +157,35 @@ build_all(int consumers, int64 flush_up_to)
 	return true;
 }
 
-/*
- * Whether our permit is over the limit, or another job with such work is
- * waiting for it or for our worker slot.
- */
+/* Safe in a signal handler. */
 static bool
-is_in_the_way(int work)
+is_in_the_way(void)
 {
-	TimestampTz now = GetCurrentTimestamp();
-	HASH_SEQ_STATUS iterator;
-	bool in_the_way;
-	Job *job;
+	int work = ((volatile Job *) my_job)->work;
 
-	worker_serve_signals();
-	LWLockAcquire(job_board->lock, LW_SHARED);
-	in_the_way = job_board->permits > max_builders;
-	hash_seq_init(&iterator, job_table);
-	while ((job = hash_seq_search(&iterator)) != NULL)
-		if ((job->work & work) && job->latch == NULL && job->not_before <= now)
-			in_the_way |= job->health == JOB_STARVED ||
-						  (job->key.number == JOB_BUILDER &&
-						   job_board->permits == max_builders);
-	LWLockRelease(job_board->lock);
-	return in_the_way;
+	if (thorough)
+		return thorough_yields < THOROUGH_YIELDS && (work & WORK_BUILD);
+	return (work & WORK_URGENT) || worker_must_yield();
 }
 
 static bool
 should_yield(void)
 {
-	return worker_is_asked(WORK_URGENT) || is_in_the_way(WORK_URGENT);
+	return are_builds_held() || is_in_the_way();
 }
 
+/*
+ * Maintenance makes way between its steps, but a vacuum is one step however
+ * large the table.  So one that has lasted from one check to the next is
+ * cancelled, as autovacuum is for a lock.
+ */
 static bool
-should_yield_thorough(void)
+should_cancel_vacuum(void)
 {
-	if (are_builds_held())
-		return true;
-	if (thorough_yields >= THOROUGH_YIELDS || !worker_is_asked(WORK_BUILD))
-		return false;
-	thorough_yields++;
-	return true;
+	bool is_long = OidIsValid(vacuum_seen) && vacuum_seen == cancellable_vacuum;
+
+	vacuum_seen = cancellable_vacuum;
+	return is_long && is_in_the_way();
 }
 
 static void
@@ -211,17 +202,27 @@ vacuum_messages(bool shrink)
 	worker_commit();
 }
 
+static void
+run_maintenance(void *finished)
+{
+	*(bool *) finished =
+		maintenance_run(my_job->key.relid, thorough, should_yield);
+}
+
 /* Return false if it had to make way. */
 static bool
-keep_up(bool thorough)
+maintain(bool thoroughly)
 {
-	MemoryContext caller = CurrentMemoryContext;
-	bool finished;
+	bool finished = false;
 
 	worker_report(true, "compacting");
-	finished = maintenance_run(my_job->key.relid, thorough,
-							   thorough ? should_yield_thorough : should_yield);
-	MemoryContextSwitchTo(caller);
+	thorough = thoroughly;
+	vacuum_seen = InvalidOid;
+	(void) worker_run_cancellable(run_maintenance, &finished,
+								  should_cancel_vacuum);
+	cancellable_vacuum = InvalidOid;
+	if (!finished && thorough && is_in_the_way())
+		thorough_yields++;
 	return finished;
 }
 
@@ -236,14 +237,17 @@ run_round(void)
 	if (work == 0)
 		return false;
 
-	/* A ticket newer than "work" is served by this round just as well. */
+	worker_set_state(WORKER_BUSY);
+
+	/* A request to seal newer than "work" is served by this round just as well.
+	 */
 	job_peek(my_job->key, &asked);
 	consumers = count_consumers();
 	if (work & WORK_FLUSH)
 		for (int consumer = 0; consumer < consumers; consumer++)
 			flush(consumer, asked.flush_up_to);
 	worker_did(WORK_FLUSH);
-	if (!asked.permit || are_builds_held())
+	if (!asked.may_build || are_builds_held())
 		return false;
 
 	if ((work & (WORK_BUILD | WORK_SEAL)) &&
@@ -256,18 +260,18 @@ run_round(void)
 
 	/* Every build leaves staging to be vacuumed. */
 	if (consumers > 0 && (work & (WORK_BUILD | WORK_SEAL | WORK_MAINTENANCE)) &&
-		!keep_up(work & WORK_SEAL))
+		!maintain(work & WORK_SEAL))
 	{
 		worker_did(WORK_BUILD);
 		job_request(my_job->key, WORK_MAINTENANCE);
 		return true;
 	}
 
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 	if (work & WORK_SEAL)
 		my_job->seal_done = asked.seal_asked;
 	my_job->taken = 0;
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 	thorough_yields = 0;
 	return true;
 }
@@ -280,10 +284,11 @@ static bool
 linger(void)
 {
 	worker_report(false, "waiting for a segment of");
+	worker_set_state(WORKER_IDLE);
 	for (int naps = 0; naps < LINGER_NAPS; naps++)
 	{
 		ResetLatch(MyLatch);
-		if (is_in_the_way(WORK_ANY))
+		if (worker_must_yield() || are_builds_held())
 			break;
 		if (worker_is_asked(WORK_ANY))
 			return true;
@@ -295,13 +300,9 @@ linger(void)
 static void
 run_rounds(void *arg)
 {
-	MemoryContext round = AllocSetContextCreate(
-		CurrentMemoryContext, "counter_rate builder", ALLOCSET_DEFAULT_SIZES);
-
-	MemoryContextSwitchTo(round);
 	while (run_round())
 	{
-		MemoryContextReset(round);
+		worker_reset_memory();
 		worker_note_success();
 		if (!linger())
 			break;

@@ -5,10 +5,13 @@
  * Each pass is one transaction, which commits a batch of samples with its
  * positions, rejects and counts.  After an error all that is in memory is
  * thrown away, and the source is opened again at the committed positions.
+ *
+ * The worker ends when its inbox is idle or another stream needs its slot.  The
+ * job stays, and gets a new worker on a request or by its timer.
  */
 #include "postgres.h"
 
-#include "access/transam.h"
+#include "access/twophase.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -16,14 +19,20 @@
 #include "ingest/intake.h"
 #include "ingest/start.h"
 #include "ingest/workers/life_cycle.h"
+#include "ingest/workers/maintenance_check.h"
 #include "ingest/workers/worker.h"
 #include "store/catalog/gaps.h"
-#include "store/catalog/inbox.h"
 #include "store/catalog/stream_state.h"
-#include "store/maintenance/maintenance.h"
 
 /* How often to look for what nobody announces, such as COMMIT PREPARED. */
 #define POLL_INTERVAL USECS_PER_SEC
+
+/* A quiet broker is asked this often at least, while we have no worker. */
+#define LONGEST_POLL (10 * USECS_PER_SEC)
+
+/* How long a broker may take to send its first message, and then its next. */
+#define LONGEST_START (5 * USECS_PER_SEC)
+#define ANSWER_TIME (250 * MILLISECOND)
 
 #define MAINTENANCE_INTERVAL USECS_PER_SEC
 #define WAIT_LOG_INTERVAL (10 * USECS_PER_SEC)
@@ -34,9 +43,6 @@
 /* The clock is read after this many bytes; a message counts as some more. */
 #define BYTES_PER_CLOCK (64 * 1024)
 #define BYTES_PER_MESSAGE 256
-
-/* The inbox and the rejects are vacuumed after about this many bytes. */
-#define BYTES_PER_VACUUM INT64CONST(1024 * 1024)
 
 typedef struct Consumer
 {
@@ -53,11 +59,8 @@ typedef struct Consumer
 	char *failure; /* why we have stopped at a gap, or NULL */
 	TimestampTz opened_at;
 
-	/* For the inbox and the rejects */
-	int64 garbage;				/* bytes that no vacuum is planned for */
-	TransactionId vacuum_after; /* when the horizon passes this, if valid */
-	bool may_shrink;
-	bool active; /* since maintenance was last checked */
+	TimestampTz heard_at; /* of the latest message, or else the first answer */
+	bool had_messages;
 
 	TimestampTz maintenance_checked_at;
 	TimestampTz wait_logged_at;
@@ -68,10 +71,12 @@ typedef struct Pass
 {
 	TimestampTz started_at;
 	int64 messages;
-	bool idle;		 /* the source had no more at hand */
-	bool behind;	 /* but more is known to be on its way */
-	bool waiting;	 /* for a build */
-	int64 time_left; /* until a segment times out */
+	bool idle;			  /* the source had no more at hand */
+	bool behind;		  /* but more is known to be on its way */
+	bool lag_unknown;	  /* or may be */
+	bool waiting;		  /* for a build */
+	bool may_be_prepared; /* a publisher may commit, and not tell us */
+	int64 time_left;	  /* until a segment times out */
 } Pass;
 
 PGDLLEXPORT void counter_rate_consumer_main(Datum arg);
@@ -92,6 +97,8 @@ close_all(Consumer *consumer)
 	close_source(consumer);
 	consumer->stream = NULL;
 	consumer->failure = NULL;
+	consumer->heard_at = 0;
+	consumer->had_messages = false;
 	MemoryContextReset(consumer->memory);
 }
 
@@ -100,18 +107,18 @@ open_all(Consumer *consumer, int64 epoch)
 {
 	MemoryContext caller = MemoryContextSwitchTo(consumer->memory);
 	Stream *stream = stream_open(consumer->relid, AccessShareLock, false);
+	Job job;
 
+	/* A probe asks only for the first consumer. */
 	if (consumer->number == 0)
 		for (int other = 1; other < stream->settings.consumers; other++)
-			job_request(job_key(consumer->relid, other), WORK_RUN);
+			if (!job_peek(job_key(consumer->relid, other), &job))
+				job_request(job_key(consumer->relid, other), WORK_RUN);
 
 	consumer->parser = parser_create(stream);
 	consumer->batch = batch_create(stream);
 	consumer->source = source_type(stream)->open(stream, consumer->number,
 												 start_positions(stream));
-
-	/* The consumer before us may have left some. */
-	consumer->garbage = Max(consumer->garbage, inbox_size(stream->id));
 	consumer->stream = stream;
 	consumer->epoch = epoch;
 	consumer->opened_at = GetCurrentTimestamp();
@@ -204,10 +211,11 @@ consume(Consumer *consumer, Progress *progress, Pass *pass, TimestampTz now)
 	progress->rejected += intake.rejected;
 	progress->ignored += intake.ignored;
 	pass->messages = intake.messages;
-	consumer->active |= intake.messages > 0;
-	consumer->garbage += progress->reject_weight - reject_weight;
+	if (intake.messages > 0)
+		my_job->active_at = now;
+	my_job->vacuum.garbage += progress->reject_weight - reject_weight;
 	if (source->type == &inbox_source)
-		consumer->garbage += (int64) bytes;
+		my_job->vacuum.garbage += (int64) bytes;
 }
 
 static void
@@ -217,8 +225,15 @@ store_positions(Consumer *consumer, Pass *pass)
 	ListCell *cell;
 
 	positions_write(consumer->stream->id, positions);
+	if (consumer->source->type == &inbox_source)
+		return;
 	foreach (cell, positions)
-		pass->behind |= ((Position *) lfirst(cell))->lag > 0;
+	{
+		int64 lag = ((Position *) lfirst(cell))->lag;
+
+		pass->behind |= lag > 0;
+		pass->lag_unknown |= lag < 0;
+	}
 }
 
 /* Count a wait that begins or ends.  Return whether one did. */
@@ -239,53 +254,6 @@ note_wait(Consumer *consumer, Progress *progress, SegmentWait wait,
 				life_cycle_explain(wait))));
 	}
 	return true;
-}
-
-/*
- * Under an old snapshot each vacuum would read more in vain, and delay builds.
- * Shrinking takes a lock that publishers would meet, so it waits for a lull.
- */
-static int
-plan_vacuum(Consumer *consumer)
-{
-	int work = 0;
-
-	if (TransactionIdIsValid(consumer->vacuum_after))
-	{
-		if (!inbox_can_vacuum(consumer->stream->id, consumer->vacuum_after))
-			return 0;
-		consumer->vacuum_after = InvalidTransactionId;
-		consumer->may_shrink = true;
-		work = WORK_VACUUM;
-	}
-	if (consumer->garbage >= BYTES_PER_VACUUM)
-	{
-		consumer->garbage = 0;
-		consumer->vacuum_after = ReadNextTransactionId();
-	}
-	else if (consumer->may_shrink && !consumer->active)
-	{
-		consumer->may_shrink = false;
-		work = WORK_SHRINK;
-	}
-	return work;
-}
-
-/* Builders come and go, so the consumer watches out for their work. */
-static void
-ask_for_maintenance(Consumer *consumer, TimestampTz now)
-{
-	int work;
-
-	if (now - consumer->maintenance_checked_at < MAINTENANCE_INTERVAL)
-		return;
-	consumer->maintenance_checked_at = now;
-	work = plan_vacuum(consumer);
-	consumer->active = false;
-	if (consumer->number == 0 && maintenance_is_due(consumer->stream))
-		work |= WORK_MAINTENANCE;
-	if (work)
-		job_request(job_key(consumer->relid, JOB_BUILDER), work);
 }
 
 /* The body of a pass's transaction, for a stream that is to run. */
@@ -309,6 +277,11 @@ run_batch(Consumer *consumer, const Stream *stream, StreamState state,
 	changed = life_cycle_step(stream, progress, SEGMENT_TICK, now);
 	if (consumer->source)
 	{
+		/* Look first: one that commits meanwhile is then seen by the batch. */
+		pass->may_be_prepared = max_prepared_xacts > 0 &&
+								consumer->source->type == &inbox_source &&
+								stream_has_writers(stream->relid);
+
 		/* A change of segment is committed before anything follows it. */
 		if (!changed)
 			consume(consumer, progress, pass, now);
@@ -324,7 +297,12 @@ run_batch(Consumer *consumer, const Stream *stream, StreamState state,
 
 	pass->waiting = wait != WAIT_NONE;
 	pass->time_left = life_cycle_time_left(stream, progress, now);
-	ask_for_maintenance(consumer, now);
+	if (now - consumer->maintenance_checked_at >= MAINTENANCE_INTERVAL)
+	{
+		consumer->maintenance_checked_at = now;
+		maintenance_check(stream,
+						  now - my_job->active_at >= MAINTENANCE_INTERVAL);
+	}
 }
 
 /* A paused stream waits for nothing. */
@@ -376,14 +354,92 @@ note_health(Consumer *consumer, const Pass *pass)
 		worker_note_success();
 }
 
-/* If consumers hold all the worker slots, one must make way for its builder. */
+/* Whether the source may hold messages that we have yet to take. */
 static bool
-builder_needs_slot(const Consumer *consumer)
+has_backlog(const Consumer *consumer, const Pass *pass, TimestampTz now)
 {
-	Job builder;
+	if (consumer->failure || pass->waiting)
+		return false;
+	return !consumer->source->ready || !pass->idle || pass->behind ||
+		   (pass->lag_unknown && now - consumer->heard_at < ANSWER_TIME);
+}
 
-	return job_peek(job_key(consumer->relid, JOB_BUILDER), &builder) &&
-		   builder.health == JOB_STARVED;
+static WorkerState
+state_after(Consumer *consumer, const Pass *pass, TimestampTz now)
+{
+	bool ready = consumer->failure || consumer->source->ready;
+
+	if (pass->messages > 0 || (ready && consumer->heard_at == 0))
+		consumer->heard_at = now;
+	consumer->had_messages |= pass->messages > 0;
+
+	if (has_backlog(consumer, pass, now))
+		return consumer->had_messages ||
+					   now - consumer->opened_at > LONGEST_START
+				   ? WORKER_BUSY
+				   : WORKER_STARTING;
+	return consumer->had_messages && !pass->waiting &&
+				   now - consumer->heard_at < POLL_INTERVAL
+			   ? WORKER_CAUGHT_UP
+			   : WORKER_IDLE;
+}
+
+/* Whether messages may come that nobody will tell us of. */
+static bool
+must_poll(const Consumer *consumer, const Pass *pass)
+{
+	return consumer->source &&
+		   (consumer->source->type != &inbox_source || pass->may_be_prepared);
+}
+
+/* How long an inbox's consumer is yet to stay, if nothing comes. */
+static int64
+idle_time_left(const Consumer *consumer, const Pass *pass, TimestampTz now)
+{
+	if (consumer->failure || must_poll(consumer, pass))
+		return PG_INT64_MAX;
+	return my_job->active_at + inbox_idle_timeout * MILLISECOND - now;
+}
+
+/* End the worker, and set the job's timer for what no request will announce. */
+static void
+suspend(const Consumer *consumer, const Pass *pass)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	int64 quiet = now - my_job->active_at;
+	int64 delay =
+		Min(pass->time_left, maintenance_check_delay(consumer->stream, quiet));
+
+	if (pass->may_be_prepared)
+		delay = Min(delay, POLL_INTERVAL);
+	else if (must_poll(consumer, pass))
+		delay = Min(delay, Min(Max(quiet, POLL_INTERVAL), LONGEST_POLL));
+	if (consumer->failure == NULL)
+		worker_note_success();
+	worker_finish(now + delay, must_poll(consumer, pass));
+}
+
+/* Tell the scheduler how we fare, and end if the slot is not to stay ours. */
+static void
+consider_leaving(Consumer *consumer, Pass *pass)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	int64 stay = idle_time_left(consumer, pass, now);
+
+	worker_set_state(state_after(consumer, pass, now));
+	if (!has_backlog(consumer, pass, now))
+	{
+		if (worker_must_yield() || (stay <= 0 && !worker_is_asked(WORK_ANY)))
+			suspend(consumer, pass);
+		pass->time_left = Min(pass->time_left, Max(stay, 0));
+	}
+	else if (worker_must_yield())
+	{
+		job_request(my_job->key, WORK_RUN);
+		worker_exit();
+	}
+	else if (pass->lag_unknown)
+		pass->time_left = Min(pass->time_left, ANSWER_TIME);
 }
 
 /* Wait until another pass is worth making. */
@@ -414,34 +470,36 @@ rest(Consumer *consumer, const Pass *pass)
 	if (pass->messages > 0 && !pass->behind)
 		worker_nap(0, Min(pass->started_at - GetCurrentTimestamp(), 0) +
 						  batch_duration(consumer));
-	if (worker_is_asked(WORK_RUN))
+	if (worker_is_asked(WORK_RUN) || worker_must_yield())
 		duration = 0;
 	source->type->wait(source, (duration + MILLISECOND - 1) / MILLISECOND);
 }
 
-/* Returns when the consumer is to end. */
+/* Returns only by an error. */
 static void
 run_passes(void *arg)
 {
 	Consumer *consumer = arg;
 
 	worker_back_off();
+	worker_set_state(WORKER_STARTING);
 	for (;;)
 	{
 		Pass pass = {.started_at = GetCurrentTimestamp()};
 
+		worker_reset_memory();
 		ResetLatch(MyLatch);
 		worker_serve_signals();
+		if (worker_is_asked(WORK_ANY))
+			my_job->active_at = pass.started_at;
 		worker_take_work();
 		if (!run_pass(consumer, &pass))
 		{
 			worker_note_success();
-			worker_did(WORK_RUN);
-			return;
+			worker_finish(0, false);
 		}
 		note_health(consumer, &pass);
-		if ((pass.idle || pass.waiting) && builder_needs_slot(consumer))
-			return;
+		consider_leaving(consumer, &pass);
 		rest(consumer, &pass);
 	}
 }
@@ -457,10 +515,11 @@ counter_rate_consumer_main(Datum arg)
 	consumer.memory = AllocSetContextCreate(
 		TopMemoryContext, "counter_rate consumer", ALLOCSET_DEFAULT_SIZES);
 
-	while (!worker_try(run_passes, &consumer))
+	for (;;)
 	{
+		(void) worker_try(run_passes, &consumer);
 		close_all(&consumer);
 		worker_report(false, "waiting to retry");
+		worker_set_state(WORKER_IDLE);
 	}
-	worker_exit();
 }

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
+
 #include "access/xlog.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
@@ -20,9 +22,11 @@
 /* The same trouble is logged no more often than this. */
 #define LOG_INTERVAL_MS (60 * 1000)
 
-JobBoard *job_board;
+JobControl *job_control;
 HTAB *job_table;
 int max_builders = 2;
+int reserved_worker_slots = 2;
+int inbox_idle_timeout = 5000;
 
 static shmem_request_hook_type next_request_hook;
 static shmem_startup_hook_type next_startup_hook;
@@ -30,7 +34,7 @@ static shmem_startup_hook_type next_startup_hook;
 int
 jobs_capacity(void)
 {
-	return 1024 + 2 * max_worker_processes;
+	return 4096 + 2 * max_worker_processes;
 }
 
 static void
@@ -39,7 +43,7 @@ request_memory(void)
 	if (next_request_hook)
 		next_request_hook();
 	RequestAddinShmemSpace(add_size(
-		sizeof(JobBoard), hash_estimate_size(jobs_capacity(), sizeof(Job))));
+		sizeof(JobControl), hash_estimate_size(jobs_capacity(), sizeof(Job))));
 	RequestNamedLWLockTranche("counter_rate", 1);
 }
 
@@ -52,10 +56,10 @@ attach_memory(void)
 	if (next_startup_hook)
 		next_startup_hook();
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	job_board = ShmemInitStruct("counter_rate", sizeof(JobBoard), &found);
+	job_control = ShmemInitStruct("counter_rate", sizeof(JobControl), &found);
 	if (!found)
-		*job_board =
-			(JobBoard){.lock = &GetNamedLWLockTranche("counter_rate")->lock};
+		*job_control =
+			(JobControl){.lock = &GetNamedLWLockTranche("counter_rate")->lock};
 	job_table =
 		ShmemInitHash("counter_rate jobs", jobs_capacity(), jobs_capacity(),
 					  &shape, HASH_ELEM | HASH_BLOBS | HASH_FIXED_SIZE);
@@ -70,6 +74,17 @@ jobs_install(void)
 		"Sets the maximum number of segments that are built at once.",
 		"At 0, builds queue.", &max_builders, 2, 0, 1024, PGC_SIGHUP, 0, NULL,
 		NULL, NULL);
+	DefineCustomIntVariable(
+		"counter_rate.reserved_worker_slots",
+		"Sets the number of worker slots that streams leave free.",
+		"They are for parallel queries and other extensions.",
+		&reserved_worker_slots, 2, 0, 1024, PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"counter_rate.inbox_idle_timeout",
+		"Sets how long the consumer of an idle inbox keeps its worker slot.",
+		"It leaves sooner if another stream needs the slot.",
+		&inbox_idle_timeout, 5000, 0, INT_MAX, PGC_SIGHUP, GUC_UNIT_MS, NULL,
+		NULL, NULL);
 	if (!process_shared_preload_libraries_in_progress)
 		return;
 
@@ -82,7 +97,7 @@ jobs_install(void)
 bool
 jobs_are_impossible(void)
 {
-	return job_board == NULL && !RecoveryInProgress();
+	return job_control == NULL && !RecoveryInProgress();
 }
 
 JobKey
@@ -91,14 +106,19 @@ job_key(Oid relid, int number)
 	return (JobKey){MyDatabaseId, relid, number};
 }
 
-/* Wake the job's worker, or the launcher if it has none. */
+/* Wake the job's worker, or the launcher if this is news to it. */
 static void
-wake(const Job *job)
+add_work(Job *job, int ask)
 {
-	Latch *latch = job->latch ? job->latch : job_board->launcher;
+	bool is_news = (ask & (WORK_ANY | ASK_AFRESH) & ~job->work) != 0;
 
-	if (latch)
-		SetLatch(latch);
+	if (job->work == 0)
+		job->queued_at = GetCurrentTimestamp();
+	job->work |= ask & WORK_ANY;
+	if (job->latch && !(ask & ASK_QUIETLY))
+		SetLatch(job->latch);
+	else if (job->latch == NULL && is_news && job_control->launcher)
+		SetLatch(job_control->launcher);
 }
 
 static Job *
@@ -109,12 +129,12 @@ find_or_add(JobKey key)
 
 	if (job == NULL)
 	{
-		job_board->overflowed = true;
-		if (job_board->launcher)
-			SetLatch(job_board->launcher);
+		job_control->overflowed = true;
+		if (job_control->launcher)
+			SetLatch(job_control->launcher);
 	}
 	else if (!found)
-		*job = (Job){.key = key, .queued_at = GetCurrentTimestamp()};
+		*job = (Job){.key = key};
 	return job;
 }
 
@@ -124,12 +144,11 @@ job_request(JobKey key, int ask)
 {
 	Job *job;
 
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
-	job = ask & ASK_IF_RUNNING ? hash_search(job_table, &key, HASH_FIND, NULL)
-							   : find_or_add(key);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
+	job = ask & ASK_IF_SCHEDULED ? hash_search(job_table, &key, HASH_FIND, NULL)
+								 : find_or_add(key);
 	if (job)
 	{
-		job->work |= ask & WORK_ANY;
 		if (ask & ASK_AFRESH)
 		{
 			if (job->health != JOB_STARVED)
@@ -137,64 +156,43 @@ job_request(JobKey key, int ask)
 			job->failures = 0;
 			job->not_before = 0;
 		}
-		wake(job);
+		add_work(job, ask);
 	}
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 	return job != NULL;
-}
-
-void
-jobs_rouse(void)
-{
-	HASH_SEQ_STATUS iterator;
-	Job *job;
-
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
-	hash_seq_init(&iterator, job_table);
-	while ((job = hash_seq_search(&iterator)) != NULL)
-	{
-		if (job->key.database != MyDatabaseId)
-			continue;
-		job->not_before = 0;
-		wake(job);
-	}
-	LWLockRelease(job_board->lock);
 }
 
 uint64
 job_request_seal(Oid relid, int64 last_segment)
 {
-	uint64 ticket = 0;
+	uint64 request = 0;
 	Job *job;
 
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 	job = find_or_add(job_key(relid, JOB_BUILDER));
 	if (job)
 	{
-		job->work |= WORK_FLUSH | WORK_SEAL;
+		add_work(job, WORK_FLUSH | WORK_SEAL);
 		job->flush_up_to = Max(job->flush_up_to, last_segment);
-		job->seal_asked = ticket = ++job_board->last_ticket;
-		wake(job);
+		job->seal_asked = request = ++job_control->last_seal_request;
 	}
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 
 	if (job == NULL)
-		ereport(
-			ERROR,
-			(errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
-			 errmsg("too many streams are waiting for a worker"),
-			 errhint("Raise max_worker_processes, or pause some streams.")));
-	return ticket;
+		ereport(ERROR, (errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+						errmsg("too many streams are running"),
+						errhint("Pause some streams.")));
+	return request;
 }
 
 /* A job is removed only when it has no work left. */
 bool
-job_seal_is_done(Oid relid, uint64 ticket)
+job_seal_is_done(Oid relid, uint64 request)
 {
 	Job job;
 
 	return !job_peek(job_key(relid, JOB_BUILDER), &job) ||
-		   job.seal_done >= ticket || job.seal_asked < ticket;
+		   job.seal_done >= request || job.seal_asked < request;
 }
 
 bool
@@ -202,13 +200,13 @@ job_peek(JobKey key, Job *copy)
 {
 	Job *job;
 
-	if (job_board == NULL)
+	if (job_control == NULL)
 		return false;
-	LWLockAcquire(job_board->lock, LW_SHARED);
+	LWLockAcquire(job_control->lock, LW_SHARED);
 	job = hash_search(job_table, &key, HASH_FIND, NULL);
 	if (job)
 		*copy = *job;
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 	return job != NULL;
 }
 

@@ -2,8 +2,11 @@
  * jobs.h
  *	  What the workers are to do and how they fare, in shared memory.
  *
- * A job is the place of one worker: a consumer, a stream's builder, or the
- * probe of a database.  The launcher keeps a worker on each job that has work.
+ * A job is what one worker does: it is a consumer, a stream's builder, or the
+ * probe of a database.  There may be far more jobs than worker slots, so a job
+ * has a worker only while it needs one and it is its turn.  A consumer's job
+ * lasts for as long as its stream is not paused.
+ *
  * A request only tells a worker to look; what there is to do is in the tables.
  * So a needless request is harmless, and nothing here need survive a crash.
  */
@@ -22,7 +25,7 @@
 
 /* Kinds of work */
 #define WORK_RUN 0x01		  /* for a consumer or a probe */
-#define WORK_FLUSH 0x02		  /* commit segments, which needs no permit */
+#define WORK_FLUSH 0x02		  /* commit segments, even if builds must wait */
 #define WORK_BUILD 0x04		  /* seal the committing segments */
 #define WORK_SEAL 0x08		  /* all that seal_stream waits for */
 #define WORK_MAINTENANCE 0x10 /* compact, and apply retention */
@@ -34,8 +37,9 @@
 #define WORK_URGENT (WORK_FLUSH | WORK_BUILD | WORK_SEAL)
 
 /* Ways to ask */
-#define ASK_IF_RUNNING 0x100 /* start no worker for it */
-#define ASK_AFRESH 0x200	 /* forget failures, and try at once */
+#define ASK_IF_SCHEDULED 0x100 /* not if the stream is paused */
+#define ASK_AFRESH 0x200	   /* forget failures, and try at once */
+#define ASK_QUIETLY 0x400	   /* do not wake a worker that is there */
 
 #define JOB_ERROR_SIZE 512
 
@@ -54,6 +58,24 @@ typedef enum JobHealth
 	JOB_FAILED /* until the owner acts */
 } JobHealth;
 
+/* What the scheduler must know to choose a worker that is to give way. */
+typedef enum WorkerState
+{
+	WORKER_STARTING, /* it has had no chance to do anything yet */
+	WORKER_BUSY,
+	WORKER_CAUGHT_UP, /* but it had messages a moment ago */
+	WORKER_IDLE		  /* or waiting for a build, a lock or a retry */
+} WorkerState;
+
+/* When to vacuum the inbox and the rejects. */
+typedef struct VacuumPlan
+{
+	bool measured;		 /* the garbage of before this job is counted */
+	int64 garbage;		 /* bytes that no vacuum is planned for */
+	TransactionId after; /* when the horizon passes this, if valid */
+	bool may_shrink;
+} VacuumPlan;
+
 typedef struct Job
 {
 	JobKey key;
@@ -61,9 +83,17 @@ typedef struct Job
 	int taken; /* seen; it is asked for again if the worker goes first */
 	TimestampTz queued_at;
 
+	/* Unless 0, the job stays without work, and gets a worker at this time. */
+	TimestampTz wake_at;
+	bool wants_spare_slot; /* or sooner, if no other job needs the slot */
+
 	BackgroundWorkerHandle *handle; /* in the launcher's memory */
 	bool attached;					/* the handle's worker has come here */
 	Latch *latch;					/* of the worker, while there is one */
+	bool polling;					/* it was started without known work */
+	WorkerState state;
+	TimestampTz turn_began_at;
+	TimestampTz yield_asked_at; /* unless 0, the worker is to end soon */
 
 	JobHealth health;
 	int failures; /* in a row */
@@ -71,32 +101,38 @@ typedef struct Job
 	TimestampTz logged_at;
 	char error[JOB_ERROR_SIZE];
 
+	/* For consumers.  Only the job's worker writes these, without the lock. */
+	TimestampTz active_at; /* of the latest message or request */
+	VacuumPlan vacuum;
+
 	/* The rest is for builders. */
-	bool permit;	   /* one of counter_rate.max_builders */
+	bool may_build;	   /* it is one of counter_rate.max_builders */
 	int64 flush_up_to; /* the last segment that seal_stream has asked for */
-	uint64 seal_asked; /* tickets */
+	uint64 seal_asked; /* the numbers of requests */
 	uint64 seal_done;
 	int64 building; /* a segment, or 0 */
 	int64 built_samples;
 	TimestampTz build_started_at;
 } Job;
 
-typedef struct JobBoard
+typedef struct JobControl
 {
-	LWLock *lock; /* guards the board and all jobs */
+	LWLock *lock; /* guards this and all jobs */
 	Latch *launcher;
-	int permits; /* that are out */
-	uint64 last_ticket;
+	uint64 last_seal_request;
 	bool overflowed; /* a request was lost for want of room */
-} JobBoard;
+} JobControl;
 
 /* NULL unless the library was preloaded. */
-extern JobBoard *job_board;
+extern JobControl *job_control;
 extern HTAB *job_table;
 
+/* The parameters counter_rate.* */
 extern int max_builders;
+extern int reserved_worker_slots;
+extern int inbox_idle_timeout; /* in milliseconds */
 
-/* Define the parameter and, at preload, ask for shared memory. */
+/* Define the parameters and, at preload, ask for shared memory. */
 extern void jobs_install(void);
 
 /* How many jobs there is room for. */
@@ -105,12 +141,9 @@ extern int jobs_capacity(void);
 /* "ask" holds work, and ways to ask.  False if there is no room for the job. */
 extern bool job_request(JobKey key, int ask);
 
-/* Have all of this database's workers look at their streams again. */
-extern void jobs_rouse(void);
-
-/* Ask for WORK_SEAL, and get a ticket by which to see that it is done. */
+/* Ask for WORK_SEAL, and get a number by which to see that it is done. */
 extern uint64 job_request_seal(Oid relid, int64 last_segment);
-extern bool job_seal_is_done(Oid relid, uint64 ticket);
+extern bool job_seal_is_done(Oid relid, uint64 request);
 
 /* Copy a job, if there is one. */
 extern bool job_peek(JobKey key, Job *copy);

@@ -25,14 +25,15 @@
 
 #include "ingest/workers/jobs.h"
 #include "ingest/workers/launcher.h"
+#include "ingest/workers/requests.h"
+#include "ingest/workers/scheduler.h"
+#include "store/catalog/stream_state.h"
 
-/* How often to try again for a worker slot, or a database that is closed. */
+/* How often to look for room for more probes. */
 #define RETRY_MS 1000
 
 /* How long after a lost request all databases are probed again. */
 #define RESCAN_MS 10000
-
-#define MAX_PROBES 2
 
 typedef enum Access
 {
@@ -69,6 +70,7 @@ launcher_install(void)
 	BackgroundWorker worker = describe_worker("launcher");
 
 	jobs_install();
+	stream_write_hook = request_maintenance_check;
 	worker.bgw_restart_time = 1;
 	if (process_shared_preload_libraries_in_progress && !IsBinaryUpgrade)
 		RegisterBackgroundWorker(&worker);
@@ -149,12 +151,12 @@ queue_probes(void)
 	static TimestampTz rescan_at = DT_NOEND;
 	long room;
 
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
-	room = jobs_capacity() / 2 - hash_get_num_entries(job_table);
-	if (job_board->overflowed)
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
+	room = (jobs_capacity() - hash_get_num_entries(job_table)) / 2;
+	if (job_control->overflowed)
 		rescan_at = Min(rescan_at, from_now(RESCAN_MS));
-	job_board->overflowed = false;
-	LWLockRelease(job_board->lock);
+	job_control->overflowed = false;
+	LWLockRelease(job_control->lock);
 
 	if (unprobed == NIL && rescan_at <= GetCurrentTimestamp())
 	{
@@ -171,71 +173,9 @@ queue_probes(void)
 	}
 }
 
-/* With the lock held: if the job's worker has given its slot back, let go. */
-static void
-reap(Job *job)
-{
-	pid_t pid;
-
-	if (job->handle == NULL ||
-		GetBackgroundWorkerPid(job->handle, &pid) != BGWH_STOPPED)
-		return;
-	pfree(job->handle);
-	job->handle = NULL;
-	if (!job->attached)
-		job_note_trouble(job, JOB_RETRYING,
-						 "could not start a worker; see the server log");
-}
-
-/* Builders first, as consumers wait for them; then the longest queued. */
-static int
-compare_urgency(const ListCell *left, const ListCell *right)
-{
-	const Job *a = lfirst(left);
-	const Job *b = lfirst(right);
-
-	if ((a->key.number < 0) != (b->key.number < 0))
-		return a->key.number < 0 ? -1 : 1;
-	if (!(a->work & WORK_URGENT) != !(b->work & WORK_URGENT))
-		return a->work & WORK_URGENT ? -1 : 1;
-	return timestamp_cmp_internal(a->queued_at, b->queued_at);
-}
-
-/*
- * Remove the jobs that are done, and return those that need a worker.  Only we
- * remove jobs, so the pointers stay good.
- */
-static List *
-survey_jobs(int *probes)
-{
-	TimestampTz now = GetCurrentTimestamp();
-	HASH_SEQ_STATUS iterator;
-	List *due = NIL;
-	Job *job;
-
-	*probes = 0;
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
-	hash_seq_init(&iterator, job_table);
-	while ((job = hash_seq_search(&iterator)) != NULL)
-	{
-		reap(job);
-		if (job->handle || job->latch)
-			*probes += job->key.number == JOB_PROBE;
-		else if (job->work == 0)
-			hash_search(job_table, &job->key, HASH_REMOVE, NULL);
-		else if (job->not_before > now)
-			look_again_by(job->not_before);
-		else
-			due = lappend(due, job);
-	}
-	list_sort(due, compare_urgency);
-	LWLockRelease(job_board->lock);
-	return due;
-}
-
 /* With the lock held.  Return false if there is no slot. */
 static bool
-start_worker(Job *job)
+register_worker(Job *job)
 {
 	int number = job->key.number;
 	BackgroundWorker worker =
@@ -243,105 +183,51 @@ start_worker(Job *job)
 						: number == JOB_PROBE ? "probe"
 											  : "consumer");
 	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
-	bool started;
+	bool registered;
 
 	worker.bgw_notify_pid = MyProcPid;
 	memcpy(worker.bgw_extra, &job->key, sizeof(JobKey));
-	started = RegisterDynamicBackgroundWorker(&worker, &job->handle);
+	registered = RegisterDynamicBackgroundWorker(&worker, &job->handle);
 	MemoryContextSwitchTo(caller);
-	job->attached = false;
-	return started;
+	return registered;
 }
 
-/*
- * With the lock held: how many more builders could get a permit.  Those that
- * are starting will take theirs soon.
- */
-static int
-free_permits(void)
+/* A StartWorker, which gives the lock up to read the catalog. */
+static StartResult
+start_worker(Job *job)
 {
-	int count = max_builders - job_board->permits;
-	HASH_SEQ_STATUS iterator;
-	Job *job;
+	Access access;
 
-	hash_seq_init(&iterator, job_table);
-	while ((job = hash_seq_search(&iterator)) != NULL)
-		if (job->key.number == JOB_BUILDER && job->handle && !job->attached)
-			count--;
-	return count;
-}
+	LWLockRelease(job_control->lock);
+	access = database_access(job->key.database);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 
-/* Start the job's worker if it may start.  Return whether it did. */
-static bool
-launch(Job *job)
-{
-	static TimestampTz warned_at = 0;
-	Access access = database_access(job->key.database);
-	bool started = false;
-	bool starved = false;
-
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
-	if (job->health == JOB_STARVED)
-		job->health = JOB_WELL;
+	if (access == DATABASE_OPEN)
+		return register_worker(job) ? START_DONE : START_NO_SLOT;
 	if (access == DATABASE_GONE)
 		hash_search(job_table, &job->key, HASH_REMOVE, NULL);
-	else if (access == DATABASE_CLOSED)
+	else
+	{
 		job_note_trouble(job, JOB_RETRYING,
 						 "the database does not allow connections");
-	else if (job->key.number != JOB_BUILDER || (job->work & WORK_FLUSH) ||
-			 free_permits() > 0)
-	{
-		started = start_worker(job);
-		starved = !started;
+		look_again_by(job->not_before);
 	}
-	if (starved)
-		job_note_trouble(job, JOB_STARVED,
-						 "no free worker slot: raise max_worker_processes");
-	LWLockRelease(job_board->lock);
-
-	if (starved || access == DATABASE_CLOSED)
-		look_again_by(from_now(RETRY_MS));
-	if (starved && warned_at < from_now(-60 * 1000))
-	{
-		warned_at = GetCurrentTimestamp();
-		ereport(WARNING, (errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
-						  errmsg("no free worker slot for a stream"),
-						  errhint("Raise max_worker_processes.")));
-	}
-	return started;
-}
-
-static void
-launch_due_jobs(void)
-{
-	int probes;
-	List *due = survey_jobs(&probes);
-	ListCell *cell;
-
-	foreach (cell, due)
-	{
-		Job *job = lfirst(cell);
-
-		if (job->key.number != JOB_PROBE)
-			launch(job);
-		else if (probes < MAX_PROBES)
-			probes += launch(job);
-	}
+	return START_REFUSED;
 }
 
 /* Our workers go on without us.  The next launcher hears when they end. */
 static void
-leave_board(int code, Datum arg)
+forget_workers(int code, Datum arg)
 {
 	HASH_SEQ_STATUS iterator;
 	Job *job;
 
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
-	job_board->launcher = NULL;
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
+	job_control->launcher = NULL;
 	hash_seq_init(&iterator, job_table);
 	while ((job = hash_seq_search(&iterator)) != NULL)
 		job->handle = NULL;
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 }
 
 void
@@ -355,10 +241,10 @@ counter_rate_launcher_main(Datum arg)
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
 
-	before_shmem_exit(leave_board, 0);
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
-	job_board->launcher = MyLatch;
-	LWLockRelease(job_board->lock);
+	before_shmem_exit(forget_workers, 0);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
+	job_control->launcher = MyLatch;
+	LWLockRelease(job_control->lock);
 
 	MemoryContextSwitchTo(pass);
 	list_databases();
@@ -374,7 +260,7 @@ counter_rate_launcher_main(Datum arg)
 
 		next_look = from_now(60 * 1000);
 		queue_probes();
-		launch_due_jobs();
+		look_again_by(schedule_jobs(start_worker));
 		MemoryContextReset(pass);
 		(void) WaitLatch(
 			MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,

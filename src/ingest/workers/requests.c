@@ -17,7 +17,6 @@ typedef struct Request
 } Request;
 
 static List *requests; /* in TopTransactionContext */
-static bool rouse;
 
 static void
 refuse_to_prepare(void)
@@ -25,7 +24,7 @@ refuse_to_prepare(void)
 	ListCell *cell;
 
 	foreach (cell, requests)
-		if (!(((Request *) lfirst(cell))->ask & ASK_IF_RUNNING))
+		if (!(((Request *) lfirst(cell))->ask & ASK_IF_SCHEDULED))
 			ereport(
 				ERROR,
 				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -45,8 +44,6 @@ make_requests(void)
 
 		job_request(request->key, request->ask);
 	}
-	if (rouse)
-		jobs_rouse();
 }
 
 static void
@@ -54,14 +51,15 @@ at_transaction_end(XactEvent event, void *arg)
 {
 	if (event == XACT_EVENT_PRE_PREPARE)
 		refuse_to_prepare();
-	if (event == XACT_EVENT_COMMIT && job_board != NULL)
+
+	/* Nothing tells us of COMMIT PREPARED, so the consumer must watch for it.
+	 */
+	if ((event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE) &&
+		job_control != NULL)
 		make_requests();
 	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT ||
 		event == XACT_EVENT_PREPARE)
-	{
 		requests = NIL;
-		rouse = false;
-	}
 }
 
 static void
@@ -98,8 +96,8 @@ request_at_commit(Oid relid, int number, int ask)
 }
 
 void
-rouse_at_commit(void)
+request_maintenance_check(Oid relid)
 {
-	watch_transactions();
-	rouse = true;
+	request_at_commit(relid, 0,
+					  WORK_MAINTENANCE | ASK_IF_SCHEDULED | ASK_QUIETLY);
 }

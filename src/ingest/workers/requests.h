@@ -11,12 +11,12 @@
 #include "ingest/workers/jobs.h"
 
 /*
- * job_request, for a stream of this database.  Unless it is ASK_IF_RUNNING,
- * which the worker would notice anyway, the transaction cannot be prepared.
+ * job_request, for a stream of this database.  Unless it is ASK_IF_SCHEDULED,
+ * the transaction cannot be prepared.
  */
 extern void request_at_commit(Oid relid, int number, int ask);
 
-/* jobs_rouse */
-extern void rouse_at_commit(void);
+/* For writes that do not pass through a consumer, which may be asleep. */
+extern void request_maintenance_check(Oid relid);
 
 #endif

@@ -15,16 +15,26 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
+#include "utils/timeout.h"
 #include "utils/timestamp.h"
 
 #include "ingest/workers/worker.h"
-#include "store/catalog/stream_state.h"
+
+#define CANCEL_CHECK_MS 200
+
+/* How long a job that gave up waiting for a lock stays out of the queue. */
+#define LOCK_RETRY_MS 1000
 
 Job *my_job;
 
 static NameData stream_name = {"?"};
 static bool leaving; /* by worker_exit */
-static MemoryContext outer_memory;
+static MemoryContext worker_memory;
+static MemoryContext outer_memory; /* of the caller of worker_begin */
+
+static TimeoutId cancel_timer;
+static bool (*cancel_condition)(void);
+static volatile sig_atomic_t cancelled;
 
 /*
  * Settings of the server or the database that would break a worker, or change
@@ -48,7 +58,7 @@ static const char *const pinned_settings[][2] = {
 static void
 leave_job(int code, Datum arg)
 {
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 	if (!leaving)
 		job_note_trouble(my_job, JOB_RETRYING,
 						 "the worker was stopped; see the server log");
@@ -57,11 +67,9 @@ leave_job(int code, Datum arg)
 	my_job->latch = NULL;
 	my_job->building = 0;
 	my_job->queued_at = GetCurrentTimestamp();
-	job_board->permits -= my_job->permit;
-	my_job->permit = false;
-	if (job_board->launcher)
-		SetLatch(job_board->launcher);
-	LWLockRelease(job_board->lock);
+	if (job_control->launcher)
+		SetLatch(job_control->launcher);
+	LWLockRelease(job_control->lock);
 }
 
 /* After a launcher has been restarted, a job may be gone or have a worker. */
@@ -72,22 +80,26 @@ take_job(void)
 	Job *job;
 
 	memcpy(&key, MyBgworkerEntry->bgw_extra, sizeof(key));
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 	job = hash_search(job_table, &key, HASH_FIND, NULL);
 	if (job && job->latch == NULL)
 	{
 		my_job = job;
 		job->latch = MyLatch;
 		job->attached = true;
-		job->permit =
-			key.number == JOB_BUILDER && job_board->permits < max_builders;
-		job_board->permits += job->permit;
 	}
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 
 	if (my_job == NULL)
 		proc_exit(0);
 	before_shmem_exit(leave_job, 0);
+}
+
+static void
+check_for_cancel(void)
+{
+	if (!cancelled && cancel_condition())
+		cancelled = InterruptPending = QueryCancelPending = true;
 }
 
 void
@@ -108,8 +120,17 @@ worker_start(void)
 		if (GetConfigOption(pinned_settings[i][0], true, false) != NULL)
 			SetConfigOption(pinned_settings[i][0], pinned_settings[i][1],
 							PGC_SUSET, PGC_S_OVERRIDE);
-	MemoryContextSwitchTo(AllocSetContextCreate(
-		TopMemoryContext, "counter_rate worker", ALLOCSET_DEFAULT_SIZES));
+	cancel_timer = RegisterTimeout(USER_TIMEOUT, check_for_cancel);
+	worker_memory = AllocSetContextCreate(
+		TopMemoryContext, "counter_rate worker", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextSwitchTo(worker_memory);
+}
+
+void
+worker_reset_memory(void)
+{
+	MemoryContextSwitchTo(worker_memory);
+	MemoryContextReset(worker_memory);
 }
 
 void
@@ -128,28 +149,106 @@ worker_take_work(void)
 {
 	int work;
 
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 	work = my_job->taken |= my_job->work;
 	my_job->work = 0;
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 	return work;
 }
 
 void
 worker_did(int work)
 {
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 	my_job->taken &= ~work;
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 }
 
 bool
 worker_is_asked(int work)
 {
-	LWLockAcquire(job_board->lock, LW_SHARED);
+	LWLockAcquire(job_control->lock, LW_SHARED);
 	work &= my_job->work;
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 	return work != 0;
+}
+
+void
+worker_set_state(WorkerState state)
+{
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
+	if (my_job->state == WORKER_STARTING)
+		my_job->turn_began_at = GetCurrentTimestamp();
+	my_job->state = state;
+	LWLockRelease(job_control->lock);
+}
+
+bool
+worker_must_yield(void)
+{
+	return ((volatile Job *) my_job)->yield_asked_at != 0;
+}
+
+bool
+worker_run_cancellable(void (*body)(void *), void *arg,
+					   bool (*should_cancel)(void))
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	cancelled = false;
+	cancel_condition = should_cancel;
+	enable_timeout_every(
+		cancel_timer,
+		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), CANCEL_CHECK_MS),
+		CANCEL_CHECK_MS);
+	PG_TRY();
+	{
+		body(arg);
+		disable_timeout(cancel_timer, false);
+		CHECK_FOR_INTERRUPTS();
+	}
+	PG_CATCH();
+	{
+		disable_timeout(cancel_timer, false);
+		if (!cancelled || geterrcode() != ERRCODE_QUERY_CANCELED)
+			PG_RE_THROW();
+		FlushErrorState();
+		AbortOutOfAnyTransaction();
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(caller);
+	return !cancelled;
+}
+
+static void
+wait_for_locks(void *lock)
+{
+	lock_wait_for_worker(my_job->key.relid, *(WorkerLock *) lock);
+}
+
+/* An owner's open transaction must not keep our slot from other streams. */
+static void
+begin_with_locks(WorkerLock lock)
+{
+	for (;;)
+	{
+		WorkerState state = my_job->state;
+
+		StartTransactionCommand();
+		if (lock_try_for_worker(my_job->key.relid, lock))
+			return;
+		CommitTransactionCommand();
+
+		worker_set_state(WORKER_IDLE);
+		if (!worker_run_cancellable(wait_for_locks, &lock, worker_must_yield))
+			break;
+		worker_set_state(state);
+	}
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
+	my_job->not_before =
+		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), LOCK_RETRY_MS);
+	LWLockRelease(job_control->lock);
+	worker_exit();
 }
 
 /*
@@ -182,12 +281,7 @@ worker_begin(WorkerLock lock)
 		Oid owner;
 
 		SetCurrentStatementStartTimestamp();
-		if (lock == WITH_INGEST_LOCK)
-			begin_with_ingest_lock(relid);
-		else if (lock == WITH_BUILD_LOCK)
-			begin_with_build_lock(relid);
-		else
-			StartTransactionCommand();
+		begin_with_locks(lock);
 		PushActiveSnapshot(GetTransactionSnapshot());
 		stream = stream_open(relid, AccessShareLock, true);
 		if (stream == NULL)
@@ -228,7 +322,7 @@ note_trouble(JobHealth health, const char *error)
 {
 	bool loggable;
 
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 	if (health == JOB_FAILED)
 	{
 		loggable = my_job->health != JOB_FAILED;
@@ -236,7 +330,7 @@ note_trouble(JobHealth health, const char *error)
 	}
 	else
 		loggable = job_note_trouble(my_job, health, error);
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 	return loggable;
 }
 
@@ -303,10 +397,10 @@ worker_note_failure(const char *error)
 void
 worker_note_success(void)
 {
-	LWLockAcquire(job_board->lock, LW_EXCLUSIVE);
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
 	my_job->health = JOB_WELL;
 	my_job->failures = 0;
-	LWLockRelease(job_board->lock);
+	LWLockRelease(job_control->lock);
 }
 
 void
@@ -327,11 +421,24 @@ worker_back_off(void)
 	{
 		ResetLatch(MyLatch);
 		worker_serve_signals();
-		LWLockAcquire(job_board->lock, LW_SHARED);
+		LWLockAcquire(job_control->lock, LW_SHARED);
 		duration = my_job->not_before - GetCurrentTimestamp();
-		LWLockRelease(job_board->lock);
+		LWLockRelease(job_control->lock);
+		if (worker_must_yield())
+			worker_exit();
 		worker_nap(WL_LATCH_SET, duration);
 	} while (duration > 0);
+}
+
+void
+worker_finish(TimestampTz wake_at, bool wants_spare_slot)
+{
+	LWLockAcquire(job_control->lock, LW_EXCLUSIVE);
+	my_job->taken = 0;
+	my_job->wake_at = wake_at;
+	my_job->wants_spare_slot = wants_spare_slot;
+	LWLockRelease(job_control->lock);
+	worker_exit();
 }
 
 void

@@ -7,6 +7,7 @@
 
 #include "ingest/workers/jobs.h"
 #include "store/catalog/stream.h"
+#include "store/catalog/stream_state.h"
 
 /* Durations are in microseconds. */
 #define MILLISECOND INT64CONST(1000)
@@ -27,18 +28,27 @@ extern void worker_did(int work);
 /* Whether such work has been asked for since it was last taken. */
 extern bool worker_is_asked(int work);
 
-/* See stream_state.h. */
-typedef enum WorkerLock
-{
-	WITH_NO_LOCK,
-	WITH_INGEST_LOCK,
-	WITH_BUILD_LOCK
-} WorkerLock;
+/* Tell the scheduler. */
+extern void worker_set_state(WorkerState state);
+
+/* Whether another job needs our place.  Safe in a signal handler. */
+extern bool worker_must_yield(void);
+
+/*
+ * Outside a transaction, call "body", and meanwhile "should_cancel" a few times
+ * a second, from a signal handler.  If that says so, abort what "body" is doing
+ * and return false.
+ */
+extern bool worker_run_cancellable(void (*body)(void *), void *arg,
+								   bool (*should_cancel)(void));
+
+/* Free all that was allocated outside transactions and other contexts. */
+extern void worker_reset_memory(void);
 
 /*
  * Start a transaction as the stream's owner, with an active snapshot, and open
  * the stream.  If the stream is gone, return NULL.  Either way, worker_commit
- * must follow.
+ * must follow.  A worker that must yield while it waits for the locks ends.
  */
 extern Stream *worker_begin(WorkerLock lock);
 extern void worker_commit(void);
@@ -59,8 +69,16 @@ extern void worker_note_success(void);
 /* Sleep.  "events" is WL_LATCH_SET to wake early, or else 0. */
 extern void worker_nap(int events, int64 duration);
 
-/* Sleep until the job has backed off for long enough. */
+/* Sleep until the job has backed off for long enough, or end if we must yield.
+ */
 extern void worker_back_off(void);
+
+/*
+ * End, with all work done that was taken, and have another worker started at
+ * "wake_at".  If that is 0, the job ends too.
+ */
+extern void worker_finish(TimestampTz wake_at, bool wants_spare_slot)
+	__attribute__((noreturn));
 
 /* End.  The launcher starts another worker if work is left. */
 extern void worker_exit(void) __attribute__((noreturn));

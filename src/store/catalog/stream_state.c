@@ -69,42 +69,48 @@ stream_state_delete(int32 stream_id)
 	shared_delete(&runs, "pkey", stream_id);
 }
 
-/*
- * The lock's holder may go on to alter or drop the stream.  It would then wait
- * for the relation's lock or, in WaitForLockers, for any transaction that it
- * has seen with that lock.  So we wait in a transaction that never had it.
- */
-static void
-begin_with_lock(Oid relid, int subject)
+static LOCKTAG
+worker_lock_tag(Oid relid, WorkerLock lock)
 {
 	LOCKTAG tag;
 
-	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, relid, subject);
-	for (;;)
-	{
-		StartTransactionCommand();
-		LockRelationOid(relid, AccessShareLock);
-		if (LockAcquire(&tag, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL)
-			break;
-		CommitTransactionCommand();
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, relid,
+					   lock == WITH_BUILD_LOCK ? SUBJECT_BUILD
+											   : SUBJECT_INGEST);
+	return tag;
+}
 
-		StartTransactionCommand();
-		(void) LockAcquire(&tag, ShareLock, false, false);
-		CommitTransactionCommand();
-	}
+bool
+lock_try_for_worker(Oid relid, WorkerLock lock)
+{
+	LOCKTAG tag = worker_lock_tag(relid, lock);
+
+	if (!ConditionalLockRelationOid(relid, AccessShareLock) ||
+		(lock != WITH_NO_LOCK &&
+		 LockAcquire(&tag, ShareLock, false, true) == LOCKACQUIRE_NOT_AVAIL))
+		return false;
 	AcceptInvalidationMessages();
+	return true;
 }
 
+/*
+ * The lock's holder may go on to alter or drop the stream.  It would then wait
+ * for the relation's lock or, in WaitForLockers, for any transaction that it
+ * has seen with that lock.  So each wait has a transaction of its own.
+ */
 void
-begin_with_ingest_lock(Oid relid)
+lock_wait_for_worker(Oid relid, WorkerLock lock)
 {
-	begin_with_lock(relid, SUBJECT_INGEST);
-}
+	LOCKTAG tag = worker_lock_tag(relid, lock);
 
-void
-begin_with_build_lock(Oid relid)
-{
-	begin_with_lock(relid, SUBJECT_BUILD);
+	StartTransactionCommand();
+	LockRelationOid(relid, AccessShareLock);
+	CommitTransactionCommand();
+	if (lock == WITH_NO_LOCK)
+		return;
+	StartTransactionCommand();
+	(void) LockAcquire(&tag, ShareLock, false, false);
+	CommitTransactionCommand();
 }
 
 /* The build comes first, so that the consumers go on while we wait for it. */
@@ -134,4 +140,24 @@ lock_all_consumers(Oid relid)
 {
 	LockDatabaseObject(RelationRelationId, relid, SUBJECT_ALL_CONSUMERS,
 					   ExclusiveLock);
+}
+
+bool
+stream_has_writers(Oid relid)
+{
+	LOCKTAG tag;
+	int holders;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
+	pfree(GetLockConflicts(&tag, ShareLock, &holders));
+	return holders > 0;
+}
+
+void (*stream_write_hook)(Oid relid);
+
+void
+stream_note_write(Oid relid)
+{
+	if (stream_write_hook)
+		stream_write_hook(relid);
 }

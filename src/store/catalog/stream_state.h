@@ -31,12 +31,20 @@ extern void stream_state_delete(int32 stream_id);
  * in progress, and that the next will see what it changed.  A worker waits for
  * the stream's owner only here, where it holds nothing, so the owner may take
  * any lock afterwards.
- *
- * These two start a transaction with that lock shared, and with AccessShareLock
- * on the relation.
  */
-extern void begin_with_ingest_lock(Oid relid);
-extern void begin_with_build_lock(Oid relid);
+typedef enum WorkerLock
+{
+	WITH_NO_LOCK,
+	WITH_INGEST_LOCK,
+	WITH_BUILD_LOCK
+} WorkerLock;
+
+/* Take AccessShareLock on the relation and this lock shared, or return false.
+ */
+extern bool lock_try_for_worker(Oid relid, WorkerLock lock);
+
+/* Outside a transaction: wait until another try is worth making. */
+extern void lock_wait_for_worker(Oid relid, WorkerLock lock);
 
 extern void lock_ingest_exclusive(Oid relid);
 
@@ -48,5 +56,13 @@ extern void lock_progress(Oid relid, int consumer);
 
 /* Needed for what one consumer does for all, such as numbering a segment. */
 extern void lock_all_consumers(Oid relid);
+
+/* Whether another transaction, prepared or not, may be writing to the stream.
+ */
+extern bool stream_has_writers(Oid relid);
+
+/* INSERT and DELETE call this, as they may leave work for maintenance. */
+extern void stream_note_write(Oid relid);
+extern void (*stream_write_hook)(Oid relid);
 
 #endif

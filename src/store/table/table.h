@@ -175,6 +175,12 @@ extern bool storage_vacuum(const TableDef *def, int32 stream_id, bool shrink);
 extern void storage_vacuum_all(int32 stream_id, bool shrink);
 
 /*
+ * The table that these are at, if autovacuum would finish it should they be
+ * cancelled.  For a signal handler to read; an error leaves it set.
+ */
+extern volatile Oid cancellable_vacuum;
+
+/*
  * Indexes never shrink, so give new files to those of a stream's tables that
  * have shrunk to nothing and are not in use.  They are locked until the commit.
  */

@@ -15,6 +15,7 @@
 #include "commands/vacuum.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "postmaster/autovacuum.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
@@ -36,6 +37,8 @@
 
 /* An empty table that takes no more than this is not worth new files. */
 #define EMPTY_TABLE_BYTES (8 * BLCKSZ)
+
+volatile Oid cancellable_vacuum;
 
 static Oid
 storage_owner(void)
@@ -219,6 +222,15 @@ is_idle(Oid relid)
 }
 
 static bool
+is_autovacuumed(Relation relation)
+{
+	const StdRdOptions *options = (StdRdOptions *) relation->rd_options;
+
+	return AutoVacuumingActive() &&
+		   (options == NULL || options->autovacuum.enabled);
+}
+
+static bool
 vacuum_table(Oid relid, bool shrink)
 {
 	VacuumParams params = {.options = VACOPT_VACUUM,
@@ -245,7 +257,10 @@ vacuum_table(Oid relid, bool shrink)
 	if (shrink && !in_use)
 		params.truncate = VACOPTVALUE_ENABLED;
 	toast = relation->rd_rel->reltoastrelid;
+	if (is_autovacuumed(relation))
+		cancellable_vacuum = relid;
 	table_relation_vacuum(relation, &params, GetAccessStrategy(BAS_VACUUM));
+	cancellable_vacuum = InvalidOid;
 	table_close(relation, NoLock);
 	return vacuum_table(toast, shrink) && !in_use;
 }

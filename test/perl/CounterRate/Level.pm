@@ -11,7 +11,7 @@ use List::Util qw(max min);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT = qw(run_level);
+our @EXPORT = qw(run_level memory_used);
 
 my $rows = 100;
 my $node;
@@ -20,14 +20,14 @@ my $sent = 0;
 # Bytes in use in a process's memory contexts, or undef if it has ended.
 sub memory_used
 {
-	my ($pid) = @_;
-	my $offset = -s $node->logfile;
+	my ($server, $pid) = @_;
+	my $offset = -s $server->logfile;
 	my $used;
-	sql($node, "SET client_min_messages = error; SELECT pg_log_backend_memory_contexts($pid)");
+	sql($server, "SET client_min_messages = error; SELECT pg_log_backend_memory_contexts($pid)");
 	wait_until(
 		'a report of memory',
 		sub {
-			($used) = slurp_file($node->logfile, $offset) =~ /Grand total: .* (\d+) used/;
+			($used) = slurp_file($server->logfile, $offset) =~ /Grand total: .* (\d+) used/;
 			$used || !kill 0, $pid;
 		}
 	);
@@ -60,29 +60,41 @@ sub run_segments
 	return $builder;
 }
 
+# The same, where a builder that was never seen would pass for a small one.
+sub builder_memory
+{
+	my ($count) = @_;
+	return run_segments($count) || die "no builder was seen during $count segments";
+}
+
 # The least of three looks, as one may fall within a transaction.
 sub memory_of
 {
 	my ($role) = @_;
 	my ($pid) = worker_pids($node, $role);
-	return min(map { memory_used($pid) } 1 .. 3);
+	return min(map { memory_used($node, $pid) } 1 .. 3);
 }
 
 # Warm up, then run $count segments to measure, and at least as many under a reader.
 sub run_level
 {
 	my ($count) = @_;
-	$node = start_node('level', 'autovacuum = off', 'max_wal_size = 1GB');
+	$node = start_node(
+		'level',
+		'autovacuum = off',
+		'max_wal_size = 1GB',
+		'counter_rate.inbox_idle_timeout = 1h'
+	);
 	make_stream($node, 's', qq({"segment.rows": $rows}));
 	my $staging = "SELECT pg_relation_size('" . storage_table($node, 's', 'staging') . "')";
 	my $small = 160 * 1024;
 
-	my $builder = run_segments($count / 4);
+	my $builder = builder_memory($count / 4);
 	my %memory = map { $_ => memory_of($_) } qw(launcher consumer);
 	my @consumer = worker_pids($node, 'consumer');
 	my $resident = resident(@consumer);
 
-	cmp_ok(run_segments($count), '<', $builder + 4096, "a builder's memory is level");
+	cmp_ok(builder_memory($count), '<', $builder + 4096, "a builder's memory is level");
 	cmp_ok(memory_of($_), '<', $memory{$_} + 8192, "the ${_}'s memory is level")
 	  for sort keys %memory;
 	cmp_ok(resident(@consumer), '<', $resident + 1024, 'also outside its contexts');

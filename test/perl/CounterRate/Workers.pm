@@ -12,17 +12,24 @@ use CounterRate::Test;
 use Exporter 'import';
 use Test::More;
 
-our @EXPORT = qw(make_stream numbered_message publishing feed drain status await_status segment_list
+our @EXPORT =
+  qw(creating make_stream numbered_message publishing feed drain status await_status segment_list
   holds_exactly set_builders storage_table worker_pids await_blocked);
+
+# The statement that creates a stream.
+sub creating
+{
+	my ($name, $settings, $source) = @_;
+	$settings //= '{}';
+	$source //= 'inbox';
+	return "SELECT counter_rate.create_stream('$name', source => '$source', labels => '{host}', "
+	  . "counters => '{n}', value_type => 'bigint', settings => '$settings')";
+}
 
 sub make_stream
 {
-	my ($node, $name, $settings, $source) = @_;
-	$settings //= '{}';
-	$source //= 'inbox';
-	sql($node,
-			"SELECT counter_rate.create_stream('$name', source => '$source', labels => '{host}', "
-		  . "counters => '{n}', value_type => 'bigint', settings => '$settings')");
+	my ($node, @definition) = @_;
+	sql($node, creating(@definition));
 	return;
 }
 
