@@ -9,14 +9,17 @@ SOURCES := $(sort $(shell find src -name '*.c'))
 
 # A source whose library is absent is left out.
 ifeq ($(origin WITH_KAFKA), undefined)
-WITH_KAFKA := $(shell pkg-config --exists rdkafka 2>/dev/null && echo yes)
+WITH_KAFKA := $(shell pkg-config --atleast-version=2.0 rdkafka 2>/dev/null && echo yes)
+ifneq ($(WITH_KAFKA), $(shell pkg-config --exists rdkafka 2>/dev/null && echo yes))
+$(warning Building without the Kafka source, which needs librdkafka 2.0 or later)
+endif
 endif
 ifeq ($(origin WITH_REDIS), undefined)
 WITH_REDIS := $(shell pkg-config --exists hiredis 2>/dev/null && echo yes)
 endif
 ifeq ($(WITH_KAFKA), yes)
-PG_CPPFLAGS += -DWITH_KAFKA -pthread $(shell pkg-config --cflags rdkafka)
-SHLIB_LINK += -pthread $(shell pkg-config --libs rdkafka)
+PG_CPPFLAGS += -DWITH_KAFKA $(shell pkg-config --cflags rdkafka)
+SHLIB_LINK += $(shell pkg-config --libs rdkafka)
 else
 SOURCES := $(filter-out src/ingest/source/kafka/%, $(SOURCES))
 endif
@@ -30,11 +33,11 @@ endif
 OBJS = $(SOURCES:.c=.o)
 # A new database runs the install script and then each update, as an old one did.
 DATA_built = sql/$(EXTENSION)--1.0.0.sql sql/$(EXTENSION)--1.0.0--1.1.0.sql
-PG_CPPFLAGS += -Isrc
+PG_CPPFLAGS += -Isrc -pthread
 # Fused multiply-adds would make results, and stored floats, vary by machine.
 PG_CFLAGS = -MMD -MP -Wno-declaration-after-statement -ffp-contract=off \
 	-fno-semantic-interposition
-SHLIB_LINK += -Wl,--version-script=src/exports.map -lm
+SHLIB_LINK += -Wl,--version-script=src/exports.map -lm -pthread
 EXTRA_CLEAN = build $(OBJS:.o=.d)
 
 # installcheck runs on any server.  The stream_* tests need the library in

@@ -8,6 +8,7 @@
 
 #include "ingest/control.h"
 #include "ingest/intake.h"
+#include "ingest/seek.h"
 #include "ingest/source/source.h"
 #include "ingest/start.h"
 #include "ingest/workers/life_cycle.h"
@@ -188,7 +189,7 @@ void
 control_seek(const Stream *stream, const char *target, int32 partition)
 {
 	const SourceType *type = source_type(stream);
-	List *positions;
+	Seek seek;
 
 	if (type->resolve == NULL)
 		ereport(ERROR,
@@ -197,11 +198,9 @@ control_seek(const Stream *stream, const char *target, int32 partition)
 						stream->name),
 				 errdetail("Its messages are deleted as they are consumed.")));
 
-	positions = type->resolve(stream, target, partition);
+	seek = seek_plan(stream, target, partition);
 	lock_ingest_exclusive(stream->relid);
-	if (partition < 0)
-		positions_delete(stream->id);
-	positions_write(stream->id, positions);
+	seek_apply(stream, &seek);
 	stream_state_write(stream->id, stream_state_read(stream->id, NULL).paused);
 	tell_consumers(stream, false);
 }

@@ -5,16 +5,22 @@
 #ifndef INGEST_START_H
 #define INGEST_START_H
 
+#include "datatype/timestamp.h"
+
 #include "store/catalog/stream.h"
 
 /*
  * The positions that "target" means in all the stream's partitions.  Return
- * false instead of raising the error if the broker does not answer.
+ * false instead of raising the error if the broker turns us away, or has not
+ * answered by the deadline.
  */
 extern bool start_try_resolve(const Stream *stream, const char *target,
-							  List **positions);
+							  TimestampTz deadline, List **positions);
 
-/* Store the positions that the setting "start" means, or a note to do so. */
+/*
+ * Store the positions that the setting "start" means.  If the broker cannot be
+ * asked, warn, and store a note to do so.
+ */
 extern void start_store(const Stream *stream);
 
 /*

@@ -26,6 +26,10 @@
 #define LONGEST_NAP_MS 20
 #define BROKER_RETRY_MS 500
 
+/* A timeout of zero asks for one look, and the broker must be heard for that.
+ */
+#define SINGLE_LOOK_MS 1000
+
 typedef struct Wait
 {
 	Oid relid;
@@ -39,6 +43,7 @@ typedef struct Wait
 	 * where the partitions begin that have none.
 	 */
 	bool resolved;
+	TimestampTz broker_deadline;
 	TimestampTz resolve_after;
 	List *at_call;
 	List *ends;
@@ -85,9 +90,15 @@ check_waiting_can_work(Oid relid, const char *function)
 static Wait
 begin_wait(WaitRequest request, const char *function)
 {
+	TimestampTz now = GetCurrentTimestamp();
+
 	check_waiting_can_work(request.relid, function);
 	return (Wait){.relid = request.relid,
 				  .deadline = request.deadline,
+				  .broker_deadline =
+					  request.deadline > now
+						  ? request.deadline
+						  : TimestampTzPlusMilliseconds(now, SINGLE_LOOK_MS),
 				  .snapshot_is_spent = request.snapshot_is_spent,
 				  .memory = CurrentMemoryContext};
 }
@@ -174,7 +185,8 @@ resolve_ends(Wait *wait, const Stream *stream)
 		return wait->resolved;
 	caller = MemoryContextSwitchTo(wait->memory);
 	wait->at_call = positions_read(stream->id, NULL);
-	wait->resolved = start_try_resolve(stream, "latest", &wait->ends);
+	wait->resolved =
+		start_try_resolve(stream, "latest", wait->broker_deadline, &wait->ends);
 	MemoryContextSwitchTo(caller);
 	wait->resolve_after =
 		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), BROKER_RETRY_MS);
@@ -189,7 +201,8 @@ find_start(Wait *wait, const Stream *stream, int32 partition)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(wait->memory);
 
-		start_try_resolve(stream, "earliest", &wait->starts);
+		start_try_resolve(stream, "earliest", wait->broker_deadline,
+						  &wait->starts);
 		MemoryContextSwitchTo(caller);
 		wait->resolve_after =
 			TimestampTzPlusMilliseconds(GetCurrentTimestamp(), BROKER_RETRY_MS);

@@ -1,9 +1,9 @@
-# A fault at each transition of the life cycle, and each of the broker's, twice.
+# A fault at each transition of the life cycle, and each of the brokers', twice.
 use strict;
 use warnings;
 
 use CounterRate::Faults;
 use Test::More;
 
-run_faults(22);
+run_faults(28);
 done_testing();

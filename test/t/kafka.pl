@@ -84,6 +84,20 @@ is(status($node, 'holes', 'messages'), 6, 'nor is what follows it taken');
 sql($node, "SELECT counter_rate.seek_stream('holes', '17')");
 is(drained($node, 'holes'), '1-4', 'until the owner seeks past it');
 
+$kafka->topic('timeless');
+$kafka->produce_sparse('timeless', 0, 2, { 0 => message(1), 1 => '{"n": 2}' }, ms => -1);
+create_stream($node, 'timeless', $kafka->url('timeless'));
+is(drained($node, 'timeless'), '1-1', 'a message without a time may hold samples that have one');
+like(
+	sql(
+		$node,
+		"SELECT position, message_time, reason FROM counter_rate.rejects WHERE stream = 'timeless'::regclass"
+	),
+	qr/^1\|\|the sample has no time.*missing/,
+	'the others are rejects, as a replay would give them another'
+);
+sql($node, "SELECT counter_rate.drop_stream('timeless')");
+
 $kafka->topic('new', 3);
 $kafka->produce('new', [ messages(1, 30) ]);
 $kafka->command('hide new');

@@ -20,6 +20,7 @@ my @cases = (
 	[ as_long => 1, 1, [ messages(11, 15) ], qr/recreated/, '0|5|0', '1-5,11-15' ],
 	[ longer => 1, 1, [ messages(11, 20) ], qr/recreated/, '0|5|0', '1-5,11-20' ],
 	[ fewer => 2, 1, [ messages(11, 20) ], qr/without this partition/, '1|5|0', '1-5,11-20' ],
+	[ sought => 1, 1, [ messages(11, 20) ] ],
 	[ moved => 1, 3, [ messages(1, 10) ] ],
 );
 for my $case (@cases)
@@ -42,6 +43,13 @@ for my $case (grep { $_->[4] } @cases)
 	is(drained($node, $name), $values, "$name: skipping takes all of the new topic");
 	is(gaps($node, $name), $gap, "$name: and records the gap once");
 }
+trouble($node, 'sought', 'failed');
+sql($node, "SELECT counter_rate.seek_stream('sought', 'earliest')");
+is(
+	drained($node, 'sought') . ' ' . gaps($node, 'sought'),
+	'1-5,11-20 0|5|0',
+	'a seek into a new topic records the gap'
+);
 $new->produce('moved', [ messages(11, 15) ], partition => 2);
 is(drained($node, 'moved') . ' ' . status($node, 'moved', 'messages'),
 	'1-15 15', 'a copy of the topic, with more partitions, is no gap');
@@ -73,9 +81,36 @@ like(
 );
 sql($node, "SELECT counter_rate.seek_stream('paused', 'earliest')");
 is(drained($node, 'paused'), '1-5,26-30', 'a seek starts it again');
+is(gaps($node, 'paused'), '0|5|25', 'and records the gap');
+sql($node, "SELECT counter_rate.seek_stream('paused', 'latest')");
+is(gaps($node, 'paused'), '0|5|25', 'which no other seek does');
 
 my ($reached) = drained($node, 'running') =~ /^1-(\d+),26-30$/;
 is(gaps($node, 'running'),
 	"0|$reached|25", 'a fetch that is out of range is a gap, and exactly what is missing');
+
+# Stopping a partition must cost the others nothing; librdkafka 1.9 dropped their
+# messages.  Partition 0 is overtaken while the consumer waits for a build, with
+# a backlog in partition 1.
+sql($node, "SELECT counter_rate.drop_stream(stream) FROM counter_rate.streams");
+$old->topic('pair', 2);
+set_builders($node, 0);
+create_stream(
+	$node, 'pair', $old->url('pair'),
+	'on.gap' => 'skip',
+	'segment.rows' => 2000,
+	'pauseless.consumption.enabled' => 'false',
+	'kafka.queued.min.messages' => 1000
+);
+$old->produce(
+	'pair', [ messages(1, 30_000) ],
+	partition => 1,
+	kcat => [qw(-X batch.num.messages=130)]
+);
+wait_for($node, "SELECT state FROM counter_rate.streams", 'waiting');
+$old->produce_sparse('pair', 0, 1, { 0 => ' ' x 900_000 }) for 1 .. 25;
+set_builders($node, 2);
+is(drained($node, 'pair'), '1-30000', 'a gap in one partition costs another nothing');
+like(gaps($node, 'pair'), qr/^0\|\d+\|20$/, 'and is recorded');
 
 done_testing();

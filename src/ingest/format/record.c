@@ -218,8 +218,10 @@ parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 	}
 	if (unlikely(!time_is_in_range(time)))
 	{
-		parser_fault(parser, "the sample has no time, and the broker's time "
-							 "for its message is out of range");
+		parser_fault(parser,
+					 "the sample has no time, and the broker's time "
+					 "for its message is %s",
+					 time == DT_NOBEGIN ? "missing" : "out of range");
 		return;
 	}
 	if (unlikely(parser->convert) &&

@@ -13,6 +13,7 @@ typedef enum Loss
 	LOSS_NONE,
 	LOSS_TRIMMED,  /* the oldest messages went, unread ones among them */
 	LOSS_DELETED,  /* an unread message went, from further on */
+	LOSS_MISSING,  /* some went from further on, as only a count shows */
 	LOSS_GONE,	   /* the whole key or partition went */
 	LOSS_RECREATED /* it holds other messages than we were reading */
 } Loss;

@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 #include "storage/latch.h"
+#include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
 #include "ingest/source/sleep.h"
@@ -20,4 +21,13 @@ source_sleep(int descriptor, int events, long timeout_ms)
 		ResetLatch(MyLatch);
 	CHECK_FOR_INTERRUPTS();
 	return (events & WL_LATCH_SET) == 0;
+}
+
+long
+source_time_left(TimestampTz deadline, long most)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	return TimestampDifferenceMilliseconds(
+		now, Min(deadline, TimestampTzPlusMilliseconds(now, most)));
 }

@@ -20,7 +20,7 @@ typedef struct Broker
 } Broker;
 
 static const Broker brokers[] = {
-	{"kafka", "librdkafka-dev",
+	{"kafka", "librdkafka-dev (2.0 or later)",
 #ifdef WITH_KAFKA
 	 &kafka_source
 #endif

@@ -20,7 +20,7 @@ typedef struct Message
 {
 	const char *data; /* NULL for a tombstone; need not end in a NUL */
 	size_t size;
-	TimestampTz time; /* the broker's time for it */
+	TimestampTz time; /* the broker's time for it; DT_NOBEGIN if it has none */
 	int32 partition;
 	const char *problem; /* if not NULL, why the message is a reject */
 } Message;
@@ -40,6 +40,8 @@ typedef enum SourceEvent
 	SOURCE_MESSAGE,
 	SOURCE_GAP /* reported again and again, until it is skipped */
 } SourceEvent;
+
+#define NO_DEADLINE DT_NOEND
 
 /* Each source's state begins with this. */
 typedef struct Source
@@ -89,9 +91,18 @@ typedef struct SourceType
 	/*
 	 * Ask the broker, from any backend, for the Position that "target" means
 	 * (earliest, latest or an offset) in one partition or, given -1, in each
-	 * of the stream's.  NULL for a source that has no positions.
+	 * of the stream's.  NULL for a source that has no positions.  A broker that
+	 * has not answered within seconds, or by the deadline, is an error with
+	 * ERRCODE_CONNECTION_FAILURE.
 	 */
-	List *(*resolve)(const Stream *stream, const char *target, int32 partition);
+	List *(*resolve)(const Stream *stream, const char *target, int32 partition,
+					 TimestampTz deadline);
+
+	/*
+	 * Ask the broker, from any backend, which of these positions it has lost.
+	 * Return a list of Gap.  NULL if resolve is.
+	 */
+	List *(*find_gaps)(const Stream *stream, List *positions);
 
 	/* Whether a consumer at "position" has taken all before "end". */
 	bool (*reached)(const Position *position, const Position *end);

@@ -1,13 +1,15 @@
 # Faults, dealt out by a seed, while producers write and readers query.
 #
-# The stream "box" has two publishers, and "tap" reads Redis.  Each producer is
-# a host whose values count 1, 2, 3, so a reader can tell from any one snapshot
-# whether a sample is missing or there twice.
+# The stream "box" has two publishers, "tap" reads Redis, and "bus" reads two
+# partitions of Kafka's mock.  Each producer is a host whose values count 1, 2, 3,
+# so a reader can tell from any one snapshot whether a sample is missing or there
+# twice.
 package CounterRate::Faults;
 
 use strict;
 use warnings;
 
+use CounterRate::Kafka;
 use CounterRate::Redis;
 use CounterRate::Test;
 use CounterRate::Workers;
@@ -20,8 +22,8 @@ use Time::HiRes qw(usleep);
 
 our @EXPORT = qw(run_faults);
 
-my @streams = qw(box tap);
-my ($node, $redis, $directory, @children);
+my @streams = qw(box tap bus);
+my ($node, $redis, $kafka, $directory, @children);
 my $parent = $$;
 
 END { kill 'KILL', @children if $$ == $parent }
@@ -36,9 +38,11 @@ sub set_up
 {
 	$node = start_node('faults', 'wal_level = minimal', 'max_wal_senders = 0');
 	$redis = CounterRate::Redis->start('--appendfsync', 'always');
+	$kafka = CounterRate::Kafka->start;
 	$directory = PostgreSQL::Test::Utils::tempdir();
 	make_stream($node, 'box', '{"segment.rows": 40}');
 	make_stream($node, 'tap', '{"segment.rows": 25}', $redis->url('tap'));
+	make_stream($node, 'bus', '{"segment.rows": 25, "consumers": 2}', $kafka->topic('bus', 2));
 	sql(
 		$node, q{
 		CREATE TABLE sent (host text PRIMARY KEY, n bigint);
@@ -122,6 +126,19 @@ sub start_producers
 				$redis->command('XADD', 'tap', "1-$n", 'message', message('r', $n));
 				usleep 5_000;
 			}
+		}
+	);
+
+	# So does Kafka.
+	repeat_in_child(
+		sub {
+			for my $partition (0, 1)
+			{
+				my $n = $kafka->end_offset('bus', $partition);
+				$kafka->produce_sparse('bus', $partition, 2,
+					{ map { $_ => message("k$partition", $n + $_ + 1) } 0, 1 });
+			}
+			usleep 40_000;
 		}
 	);
 	return;
@@ -238,14 +255,20 @@ my %moments = (
 	},
 );
 
-my %broker_faults = (
-	'the broker restarts' => sub { $redis->down; usleep rand 200_000; $redis->up },
-	'the broker freezes' => sub { $redis->freeze; usleep rand 500_000; $redis->thaw },
-	'the server restarts beside a frozen broker' =>
-	  sub { $redis->freeze; $node->restart; $redis->thaw },
-);
+sub broker_faults
+{
+	my ($name, $broker) = @_;
+	return (
+		"$name restarts" => sub { $$broker->down; usleep rand 200_000; $$broker->up },
+		"$name freezes" => sub { $$broker->freeze; usleep rand 500_000; $$broker->thaw },
+		"the server restarts beside a frozen $name" =>
+		  sub { $$broker->freeze; $node->restart; $$broker->thaw },
+	);
+}
 
-# Every moment once, each with the next blow of a shuffled pack, and the broker's.
+my %broker_faults = (broker_faults('Redis', \$redis), broker_faults('Kafka', \$kafka));
+
+# Every moment once, each with the next blow of a shuffled pack, and the brokers'.
 sub deal_round
 {
 	my @blows = shuffle sort keys %blows;
@@ -280,8 +303,11 @@ sub check_readers
 sub check_outcome
 {
 	$redis->reconnect;
-	my %sent =
-	  (box => sql($node, 'SELECT sum(n) FROM sent'), tap => $redis->command('XLEN', 'tap'));
+	my %sent = (
+		box => sql($node, 'SELECT sum(n) FROM sent'),
+		tap => $redis->command('XLEN', 'tap'),
+		bus => $kafka->end_offset('bus', 0) + $kafka->end_offset('bus', 1)
+	);
 	for my $stream (@streams)
 	{
 		my $n = $sent{$stream};
@@ -293,7 +319,7 @@ sub check_outcome
 	}
 	unlike(
 		slurp_file($node->logfile),
-		qr/PANIC|TRAP|terminated by signal (?!9\b)|will retry: (?!canceling|.*Redis)/,
+		qr/PANIC|TRAP|terminated by signal (?!9\b)|will retry: (?!canceling|could not read from)/,
 		'nothing failed but what was made to'
 	);
 	return;

@@ -105,8 +105,30 @@ sub record
 	return varint(length $record) . $record;
 }
 
+# Send one request of Kafka's protocol about one partition, and return what the
+# answer has after that partition's error code.  It needs a cluster of one broker.
+sub request
+{
+	my ($self, $api, $version, $body) = @_;
+	my $socket = IO::Socket::INET->new($self->{address}) or die "connect: $!";
+	print {$socket} pack 'N/a', pack('n n N n/a', $api, $version, 1, 'test') . $body;
+	read $socket, my $size, 4 or die "no answer: $!";
+	read $socket, my $answer, unpack 'N', $size;
+	my (undef, $error, $rest) = unpack 'x8 n/a x8 n a*', $answer;
+	die "Kafka error $error" if $error;
+	return $rest;
+}
+
+# The offset that a partition's next message will get.
+sub end_offset
+{
+	my ($self, $topic, $partition) = @_;
+	return unpack 'x8 q>',
+	  $self->request(2, 1, pack 'l> N n/a N N q>', -1, 1, $topic, 1, $partition, -1);
+}
+
 # The mock serves a record batch as it was produced, so a batch built here can
-# hold what only a real broker would write.  It needs a cluster of one broker.
+# hold what only a real broker would write.
 sub produce_batch
 {
 	my ($self, $topic, $partition, %batch) = @_;
@@ -114,14 +136,8 @@ sub produce_batch
 	my @header = (0, 2, 0, $batch{attributes} // 0, $batch{offsets} - 1, $ms, $ms, -1, -1, -1);
 	my $batch = pack 'q> N/a', 0,
 	  pack('N C N n N q> q> q> s> l> N', @header, $batch{offsets}) . $batch{records};
-	my $request = pack 'n n N n/a s> n N N n/a N N N/a', 0, 3, 1, 'test', -1, 1, 10_000, 1, $topic,
-	  1, $partition, $batch;
-	my $socket = IO::Socket::INET->new($self->{address}) or die "connect: $!";
-	print {$socket} pack 'N/a', $request;
-	read $socket, my $size, 4 or die "no answer: $!";
-	read $socket, my $answer, unpack 'N', $size;
-	my (undef, $error) = unpack 'x8 n/a x8 n', $answer;
-	die "Kafka error $error" if $error;
+	$self->request(0, 3, pack 's> n N N n/a N N N/a',
+		-1, 1, 10_000, 1, $topic, 1, $partition, $batch);
 	return;
 }
 

@@ -1,4 +1,5 @@
-# A redis-server on loopback, which ends with the test.
+# A redis-server on loopback, which ends with the test.  REDIS_SERVER in the
+# environment names another program than the one on PATH.
 package CounterRate::Redis;
 
 use strict;
@@ -33,12 +34,16 @@ sub up
 	$self->{pid} = fork // die "fork: $!";
 	if ($self->{pid} == 0)
 	{
-		exec(
-			'redis-server', qw(--bind 127.0.0.1 --appendonly yes --appendfsync no --save),
-			'', '--port',
-			$self->{port}, '--dir',
-			$self->{directory}, '--loglevel',
-			'warning', @{ $self->{arguments} }
+		exec($ENV{REDIS_SERVER} // 'redis-server',
+			qw(--bind 127.0.0.1 --appendonly yes --appendfsync no --save),
+			'',
+			'--port',
+			$self->{port},
+			'--dir',
+			$self->{directory},
+			'--loglevel',
+			'warning',
+			@{ $self->{arguments} }
 		) or POSIX::_exit(1);
 	}
 	wait_until(
@@ -109,6 +114,13 @@ sub command
 	my ($self, @words) = @_;
 	print { $self->{socket} } encode(@words);
 	return scalar $self->read_reply;
+}
+
+# Such as 7.0 or 8.2.
+sub version
+{
+	my ($self) = @_;
+	return ($self->command(qw(INFO server)) =~ /redis_version:(\d+\.\d+)/)[0];
 }
 
 # Add each message as an entry, and return the last one's id.

@@ -12,7 +12,6 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "miscadmin.h"
@@ -24,6 +23,7 @@
 #include "ingest/source/kafka/client.h"
 #include "ingest/source/kafka/config.h"
 #include "ingest/source/sleep.h"
+#include "ingest/source/thread.h"
 
 /* A host's first address may refuse us, and its second not. */
 #define FIRST_CONTACT_MS 1000
@@ -58,6 +58,7 @@ struct Client
 	const Address *address;
 	bool answered;		 /* a survey has succeeded */
 	TimestampTz down_at; /* when all brokers were found down, or 0 */
+	bool login_failed;
 	char last_event[384];
 	char failure[512];
 };
@@ -209,11 +210,6 @@ skip_exit_handlers(int code, Datum unused)
 static int
 start_thread(Client *client)
 {
-	sigset_t all;
-	sigset_t before;
-	pthread_t thread;
-	int error;
-
 	if (client->topic == NULL)
 		return EINVAL;
 	if (pipe(client->pipe) != 0)
@@ -224,12 +220,7 @@ start_thread(Client *client)
 			return errno;
 	rd_kafka_queue_io_event_enable(client->messages, client->pipe[1], "", 1);
 	rd_kafka_queue_io_event_enable(client->events, client->pipe[1], "", 1);
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&thread, NULL, run_thread, client);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return error ? error : pthread_detach(thread);
+	return thread_start(run_thread, client);
 }
 
 Client *
@@ -327,6 +318,7 @@ read_events(Client *client)
 		else if (error)
 			strlcpy(client->last_event, rd_kafka_event_error_string(event),
 					sizeof(client->last_event));
+		client->login_failed |= error == RD_KAFKA_RESP_ERR__AUTHENTICATION;
 		if (error == RD_KAFKA_RESP_ERR__FATAL)
 			client_fail(client, client->last_event);
 		rd_kafka_event_destroy(event);
@@ -363,6 +355,7 @@ client_take_survey(Client *client)
 		return NULL;
 	}
 	client->answered = true;
+	client->login_failed = false;
 	client->down_at = 0;
 	client->last_event[0] = '\0';
 	return &client->survey;
@@ -410,7 +403,9 @@ client_wait(Client *client, long timeout_ms)
 		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
 				errmsg("could not read from Kafka at %s: %s",
 					   url_hosts(&client->address->url, KAFKA_DEFAULT_PORT),
-					   client->failure));
+					   client->failure),
+				client->login_failed ? kafka_config_login_hint(client->handle)
+									 : 0);
 	if (client->down_at != 0)
 		timeout_ms = Min(timeout_ms, FIRST_CONTACT_MS / 10);
 	undisturbed = source_sleep(client->pipe[0], WL_SOCKET_READABLE, timeout_ms);

@@ -11,8 +11,11 @@
 
 #include "ingest/source/kafka/cursor.h"
 
-/* The leading number is the version of this stored format. */
-#define IDENTITY_FORMAT "1 %lld %lld"
+/*
+ * The leading number is the version of this stored format.  Release 1.0.0 did
+ * not write the last one, "differs".
+ */
+#define IDENTITY_FORMAT "1 %lld %lld %d"
 
 int64
 kafka_offset_parse(const char *text)
@@ -32,6 +35,7 @@ kafka_cursor_read(const Position *position)
 	KafkaCursor cursor = kafka_cursor_at(UNKNOWN);
 	long long last;
 	long long checksum;
+	int differs = false;
 
 	if (position == NULL)
 		return cursor;
@@ -42,10 +46,12 @@ kafka_cursor_read(const Position *position)
 					   position->position),
 				errhint("Set a new one with counter_rate.seek_stream."));
 	if (position->identity != NULL &&
-		sscanf(position->identity, IDENTITY_FORMAT, &last, &checksum) == 2)
+		sscanf(position->identity, IDENTITY_FORMAT, &last, &checksum,
+			   &differs) >= 2)
 	{
 		cursor.last = last;
 		cursor.checksum = checksum;
+		cursor.differs = differs;
 	}
 	return cursor;
 }
@@ -57,8 +63,9 @@ kafka_cursor_position(const KafkaCursor *cursor, int32 partition, int64 high)
 
 	position->partition = partition;
 	position->position = psprintf(INT64_FORMAT, cursor->next);
-	position->identity = psprintf(IDENTITY_FORMAT, (long long) cursor->last,
-								  (long long) cursor->checksum);
+	position->identity =
+		psprintf(IDENTITY_FORMAT, (long long) cursor->last,
+				 (long long) cursor->checksum, cursor->differs);
 	position->lag = high == UNKNOWN ? UNKNOWN : Max(high - cursor->next, 0);
 	return position;
 }
@@ -83,9 +90,33 @@ kafka_cursor_start(const KafkaCursor *cursor, Bounds bounds)
 Loss
 kafka_cursor_revisit(KafkaCursor *cursor, int64 offset, int64 checksum)
 {
-	if (offset != cursor->last ||
-		(cursor->checksum != UNKNOWN && cursor->checksum != checksum))
+	cursor->differs = offset != cursor->last || (cursor->checksum != UNKNOWN &&
+												 cursor->checksum != checksum);
+	if (cursor->differs)
 		return LOSS_RECREATED;
 	cursor->checksum = checksum;
 	return LOSS_NONE;
+}
+
+int64
+kafka_offset_after(Loss loss, Bounds bounds)
+{
+	return loss == LOSS_TRIMMED ? bounds.low : 0;
+}
+
+Gap
+kafka_cursor_gap(const KafkaCursor *cursor, int32 partition, Bounds bounds,
+				 Loss loss)
+{
+	Gap gap = {.partition = partition,
+			   .from = psprintf(INT64_FORMAT, cursor->next),
+			   .to = psprintf(INT64_FORMAT, kafka_offset_after(loss, bounds))};
+
+	if (loss == LOSS_TRIMMED)
+		gap.reason = "messages were removed before they were read";
+	else if (loss == LOSS_GONE)
+		gap.reason = "the topic was recreated without this partition";
+	else
+		gap.reason = "the topic was recreated or truncated";
+	return gap;
 }

@@ -6,13 +6,14 @@
 #define INGEST_SOURCE_KAFKA_CURSOR_H
 
 #include "ingest/source/loss.h"
-#include "store/catalog/position.h"
+#include "ingest/source/source_type.h"
 
 typedef struct KafkaCursor
 {
 	int64 next;		/* the offset to go on from; UNKNOWN for the earliest */
 	int64 last;		/* the offset of the last message taken, or UNKNOWN */
 	int64 checksum; /* of that message, or UNKNOWN */
+	bool differs;	/* at the last look, that message was another one */
 } KafkaCursor;
 
 /* The offsets that a partition holds: low <= offset < high. */
@@ -40,10 +41,16 @@ extern int64 kafka_cursor_start(const KafkaCursor *cursor, Bounds bounds);
 extern Loss kafka_cursor_revisit(KafkaCursor *cursor, int64 offset,
 								 int64 checksum);
 
+/* Where to go on after a loss.  In a new topic that is the very start. */
+extern int64 kafka_offset_after(Loss loss, Bounds bounds);
+
+extern Gap kafka_cursor_gap(const KafkaCursor *cursor, int32 partition,
+							Bounds bounds, Loss loss);
+
 static inline KafkaCursor
 kafka_cursor_at(int64 next)
 {
-	return (KafkaCursor){next, UNKNOWN, UNKNOWN};
+	return (KafkaCursor){next, UNKNOWN, UNKNOWN, false};
 }
 
 #endif

@@ -366,13 +366,6 @@ kafka_wait(Source *base, long timeout_ms)
 	}
 }
 
-/* Where a lost partition can go on.  In a new topic that is the very start. */
-static int64
-offset_after_loss(const Partition *partition)
-{
-	return partition->loss == LOSS_TRIMMED ? partition->bounds.low : 0;
-}
-
 static void
 describe_loss(const KafkaSource *source, Gap *gap)
 {
@@ -380,15 +373,9 @@ describe_loss(const KafkaSource *source, Gap *gap)
 
 	while (partition->state != PARTITION_LOST)
 		partition++;
-	gap->partition = (int32) (partition - source->partitions);
-	gap->from = psprintf(INT64_FORMAT, partition->cursor.next);
-	gap->to = psprintf(INT64_FORMAT, offset_after_loss(partition));
-	if (partition->loss == LOSS_TRIMMED)
-		gap->reason = "messages were removed before they were read";
-	else if (partition->loss == LOSS_GONE)
-		gap->reason = "the topic was recreated without this partition";
-	else
-		gap->reason = "the topic was recreated or truncated";
+	*gap = kafka_cursor_gap(&partition->cursor,
+							(int32) (partition - source->partitions),
+							partition->bounds, partition->loss);
 }
 
 static SourceEvent
@@ -416,7 +403,7 @@ kafka_next(Source *base, Message *message, Gap *gap)
 	ms = rd_kafka_message_timestamp(taken, NULL);
 	message->data = taken->payload;
 	message->size = taken->len;
-	message->time = ms < 0 ? GetCurrentTimestamp() : source_time(ms);
+	message->time = ms < 0 ? DT_NOBEGIN : source_time(ms);
 	message->partition = taken->partition;
 	message->problem = NULL;
 	return SOURCE_MESSAGE;
@@ -428,7 +415,8 @@ kafka_skip(Source *base, const Gap *gap)
 	KafkaSource *source = (KafkaSource *) base;
 	Partition *partition = &source->partitions[gap->partition];
 
-	partition->cursor = kafka_cursor_at(offset_after_loss(partition));
+	partition->cursor =
+		kafka_cursor_at(kafka_offset_after(partition->loss, partition->bounds));
 	partition->state = PARTITION_IDLE;
 	source->lost_count--;
 	source->survey_at = 0;
@@ -496,6 +484,7 @@ const SourceType kafka_source = {
 	.positions = kafka_positions,
 	.close = kafka_close,
 	.resolve = kafka_resolve,
+	.find_gaps = kafka_find_gaps,
 	.reached = kafka_reached,
 	.check = kafka_check,
 };

@@ -1,22 +1,29 @@
 /*
  * resolve.c
- *	  Finding the offsets that a target means, from any backend.
+ *	  Asking Kafka about positions, from any backend.
  */
 #include "postgres.h"
 
 #include "ingest/source/kafka/client.h"
 #include "ingest/source/kafka/resolve.h"
+#include "ingest/source/sleep.h"
 
 #define RESOLVE_TIMEOUT_MS 5000
 
 static const Survey *
-await_survey(Client *client, List *partitions)
+await_survey(Client *client, List *partitions, TimestampTz deadline)
 {
 	const Survey *survey;
 
 	client_request_survey(client, partitions);
 	while ((survey = client_take_survey(client)) == NULL)
-		(void) client_wait(client, RESOLVE_TIMEOUT_MS);
+	{
+		long left = source_time_left(deadline, RESOLVE_TIMEOUT_MS);
+
+		if (left == 0)
+			client_fail(client, "timed out");
+		(void) client_wait(client, left);
+	}
 	return survey;
 }
 
@@ -40,11 +47,12 @@ stream_partitions(const Stream *stream, int count, int32 only)
 
 /* "offset" may also be RD_KAFKA_OFFSET_BEGINNING or _END. */
 static List *
-find_positions(Client *client, const Stream *stream, int64 offset, int32 only)
+find_positions(Client *client, const Stream *stream, int64 offset, int32 only,
+			   TimestampTz deadline)
 {
-	List *partitions =
-		stream_partitions(stream, await_survey(client, NIL)->partitions, only);
-	const Survey *survey = await_survey(client, partitions);
+	List *partitions = stream_partitions(
+		stream, await_survey(client, NIL, deadline)->partitions, only);
+	const Survey *survey = await_survey(client, partitions, deadline);
 	List *positions = NIL;
 	ListCell *cell;
 
@@ -77,7 +85,8 @@ find_positions(Client *client, const Stream *stream, int64 offset, int32 only)
 }
 
 List *
-kafka_resolve(const Stream *stream, const char *target, int32 partition)
+kafka_resolve(const Stream *stream, const char *target, int32 partition,
+			  TimestampTz deadline)
 {
 	int64 offset;
 	Client *client;
@@ -96,7 +105,7 @@ kafka_resolve(const Stream *stream, const char *target, int32 partition)
 	client = client_open(address_for_owner(stream), RESOLVE_TIMEOUT_MS);
 	PG_TRY();
 	{
-		positions = find_positions(client, stream, offset, partition);
+		positions = find_positions(client, stream, offset, partition, deadline);
 	}
 	PG_FINALLY();
 	{
@@ -104,4 +113,83 @@ kafka_resolve(const Stream *stream, const char *target, int32 partition)
 	}
 	PG_END_TRY();
 	return positions;
+}
+
+/* A topic that is not there may come back, as for a consumer. */
+static Loss
+find_loss(KafkaCursor *cursor, const Survey *survey, int32 number,
+		  Bounds *bounds)
+{
+	Loss loss;
+
+	if (number >= survey->partitions)
+		return survey->partitions > 0 && cursor->next > 0 ? LOSS_GONE
+														  : LOSS_NONE;
+	*bounds = survey->bounds[number];
+	loss = kafka_cursor_check(cursor, *bounds);
+	return loss == LOSS_NONE && cursor->differs ? LOSS_RECREATED : loss;
+}
+
+static List *
+survey_gaps(Client *client, List *partitions, List *positions)
+{
+	const Survey *survey = await_survey(client, partitions, NO_DEADLINE);
+	List *gaps = NIL;
+	ListCell *cell;
+
+	foreach (cell, partitions)
+	{
+		int32 number = lfirst_int(cell);
+		KafkaCursor cursor =
+			kafka_cursor_read(positions_find(positions, number));
+		Bounds bounds = {0};
+		Loss loss = find_loss(&cursor, survey, number, &bounds);
+		Gap *gap;
+
+		if (loss == LOSS_NONE)
+			continue;
+		gap = palloc(sizeof(Gap));
+		*gap = kafka_cursor_gap(&cursor, number, bounds, loss);
+		gaps = lappend(gaps, gap);
+	}
+	return gaps;
+}
+
+/* The partitions of those positions that the stream reads. */
+static List *
+read_partitions(const Stream *stream, List *positions)
+{
+	List *share = stream->settings.partitions;
+	List *partitions = NIL;
+	ListCell *cell;
+
+	foreach (cell, positions)
+	{
+		const Position *position = lfirst(cell);
+
+		if (position->partition >= 0 &&
+			kafka_offset_parse(position->position) != UNKNOWN &&
+			(share == NIL || list_member_int(share, position->partition)))
+			partitions = lappend_int(partitions, position->partition);
+	}
+	return partitions;
+}
+
+List *
+kafka_find_gaps(const Stream *stream, List *positions)
+{
+	Client *client = client_open(address_for_owner(stream), RESOLVE_TIMEOUT_MS);
+	List *gaps;
+
+	PG_TRY();
+	{
+		gaps =
+			survey_gaps(client, read_partitions(stream, positions), positions);
+	}
+	PG_FINALLY();
+	{
+		client_close(client);
+	}
+	PG_END_TRY();
+	return gaps;
 }

@@ -6,7 +6,7 @@
 #define INGEST_SOURCE_REDIS_CURSOR_H
 
 #include "ingest/source/loss.h"
-#include "store/catalog/position.h"
+#include "ingest/source/source_type.h"
 
 typedef struct EntryId
 {
@@ -19,7 +19,8 @@ typedef struct KeyInfo
 {
 	bool exists;
 	int64 length;
-	int64 added; /* entries ever added */
+	int64 added;  /* entries ever added */
+	int64 groups; /* consumer groups, all of them other programs' */
 	EntryId first;
 	EntryId last_generated;
 	EntryId max_deleted; /* moved by XDEL, but not by trimming */
@@ -28,9 +29,16 @@ typedef struct KeyInfo
 typedef struct RedisCursor
 {
 	EntryId id;		 /* all up to this one is dealt with */
-	int64 passed;	 /* how many of "added" that is, or UNKNOWN */
+	int64 passed;	 /* "added" less the entries yet to read, or UNKNOWN */
 	int64 checksum;	 /* of the message at id, or UNKNOWN */
 	EntryId deleted; /* deletions up to this one are dealt with */
+
+	/*
+	 * How many lost entries a count has shown and nobody has accepted.  UNKNOWN
+	 * while "passed" may fall short, so that a count shows nothing.
+	 */
+	int64 missing;
+	EntryId counted; /* the id when "passed" was last known to be right */
 } RedisCursor;
 
 static inline int
@@ -55,6 +63,18 @@ extern Position *redis_cursor_position(const RedisCursor *cursor, int64 added);
  */
 extern Loss redis_cursor_check(RedisCursor *cursor, const KeyInfo *key,
 							   int64 checksum);
+
+/* Check a cursor that has taken all that the key holds, and move it to the end.
+ */
+extern Loss redis_cursor_check_end(RedisCursor *cursor, const KeyInfo *key);
+
+/* Tell a cursor how many of the key's entries lie after it. */
+extern void redis_cursor_set_unread(RedisCursor *cursor, const KeyInfo *key,
+									int64 unread);
+
+/* Describe the loss that a check has returned. */
+extern Gap redis_cursor_gap(const RedisCursor *cursor, const KeyInfo *key,
+							Loss loss);
 
 /* Accept a loss, so that reading goes on with what is left. */
 extern void redis_cursor_skip(RedisCursor *cursor, const KeyInfo *key,

@@ -19,8 +19,11 @@ typedef struct Link
 	bool complete; /* the reply is; no more is read until link_next_reply */
 
 	/* The rest is private. */
-	const Address *address;
-	redisContext *connection;
+	const Address *address; /* NULL unless the link is open */
+	int lookup; /* a descriptor while the host is looked up, or else -1 */
+	redisContext *connection; /* NULL until it has been */
+	EntryId from;			  /* these two are the latest request */
+	int count;
 	bool unsent;
 	TimestampTz send_at;
 	TimestampTz active_at;
@@ -29,13 +32,19 @@ typedef struct Link
 /* Begin to connect.  Memory comes from the current context. */
 extern void link_open(Link *link, const Address *address);
 
+static inline bool
+link_is_open(const Link *link)
+{
+	return link->address != NULL;
+}
+
 /* Harmless on a link that is zeroed or closed. */
 extern void link_close(Link *link);
 
 /*
  * Ask for the key's KeyInfo and, in the same instant, for up to "count" entries
  * from "from" on, inclusive.  With "await", first let Redis wait a while for an
- * entry after "from".
+ * entry after "from".  The reply to the request before must be complete.
  */
 extern void link_request(Link *link, EntryId from, int count, bool await);
 

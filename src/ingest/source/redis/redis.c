@@ -2,18 +2,18 @@
  * redis.c
  *	  The source that reads a Redis stream.
  *
- * Each request is one Redis transaction, which describes the key and reads on
+ * Each request describes the key and, in the same instant, reads on
  * from our last entry, so nothing can be lost between the check and the read.
  * The next request goes out as soon as a reply is in, and Redis works on it
  * while we hand out the entries.
  */
 #include "postgres.h"
 
-#include "port/pg_crc32c.h"
 #include "utils/timestamp.h"
 
 #include "ingest/source/redis/link.h"
 #include "ingest/source/redis/redis.h"
+#include "ingest/source/redis/resolve.h"
 
 /* A request asks for about this many bytes, judging by the last reply. */
 #define REQUEST_BYTES (1024 * 1024)
@@ -40,23 +40,12 @@ typedef struct RedisSource
 	Link probe; /* keeps "added" fresh while nobody takes messages */
 } RedisSource;
 
-static int64
-entry_checksum(const Reply *reply, const Entry *entry)
-{
-	pg_crc32c checksum;
-
-	INIT_CRC32C(checksum);
-	COMP_CRC32C(checksum, reply->bytes + entry->offset, entry->size);
-	FIN_CRC32C(checksum);
-	return checksum;
-}
-
 static void
 settle_checksum(RedisSource *source)
 {
 	if (source->unsummed != NULL)
 		source->cursor.checksum =
-			entry_checksum(&source->link.reply, source->unsummed);
+			reply_checksum(&source->link.reply, source->unsummed);
 	source->unsummed = NULL;
 }
 
@@ -108,14 +97,9 @@ static void
 check_cursor(RedisSource *source)
 {
 	const Reply *reply = &source->link.reply;
-	int64 checksum = UNKNOWN;
+	int64 checksum = reply_first_checksum(reply, source->cursor.id);
 
-	if (reply->count > 0 &&
-		entry_id_compare(reply->entries[0].id, source->cursor.id) == 0)
-	{
-		checksum = entry_checksum(reply, &reply->entries[0]);
-		source->taken = 1;
-	}
+	source->taken = checksum != UNKNOWN;
 	source->loss = redis_cursor_check(&source->cursor, &reply->key, checksum);
 	source->checked = true;
 	source->added = reply->key.added;
@@ -135,7 +119,10 @@ advance(RedisSource *source)
 		if (link->complete)
 		{
 			if (source->at_end)
-				redis_cursor_to_end(&source->cursor, &link->reply.key);
+				source->loss =
+					redis_cursor_check_end(&source->cursor, &link->reply.key);
+			if (source->loss != LOSS_NONE)
+				break;
 			link_next_reply(link);
 			source->checked = false;
 		}
@@ -164,32 +151,6 @@ redis_wait(Source *base, long timeout_ms)
 			TimestampDifferenceMilliseconds(GetCurrentTimestamp(), deadline);
 }
 
-static void
-describe_loss(const RedisSource *source, Gap *gap)
-{
-	const KeyInfo *key = &source->link.reply.key;
-	const RedisCursor *cursor = &source->cursor;
-
-	gap->partition = 0;
-	gap->from = entry_id_text(cursor->id);
-	gap->to = entry_id_text(key->length > 0 ? key->first : key->last_generated);
-	if (source->loss == LOSS_GONE)
-		gap->reason = "the key was deleted";
-	else if (source->loss == LOSS_RECREATED)
-		gap->reason = "the key was recreated";
-	else if (source->loss == LOSS_DELETED)
-	{
-		gap->to = entry_id_text(key->max_deleted);
-		gap->reason = "entries were deleted before they were read";
-	}
-	else if (cursor->passed == UNKNOWN)
-		gap->reason = "the key was trimmed past the position";
-	else
-		gap->reason = psprintf(
-			"entries were trimmed before they were read: " INT64_FORMAT,
-			key->added - key->length - cursor->passed);
-}
-
 static SourceEvent
 redis_next(Source *base, Message *message, Gap *gap)
 {
@@ -202,7 +163,7 @@ redis_next(Source *base, Message *message, Gap *gap)
 		return SOURCE_IDLE;
 	if (unlikely(source->loss != LOSS_NONE))
 	{
-		describe_loss(source, gap);
+		*gap = redis_cursor_gap(&source->cursor, &reply->key, source->loss);
 		return SOURCE_GAP;
 	}
 
@@ -253,11 +214,11 @@ probe(RedisSource *source)
 	Link *link = &source->probe;
 	TimestampTz now = GetCurrentTimestamp();
 
-	if (link->connection != NULL && link_receive(link))
+	if (link_is_open(link) && link_receive(link))
 		source->added = Max(source->added, link->reply.key.added);
 	if (link->complete || link->reply.failure[0] != '\0')
 		link_close(link);
-	if (link->connection == NULL && source->taken < source->link.reply.count &&
+	if (!link_is_open(link) && source->taken < source->link.reply.count &&
 		TimestampDifferenceExceeds(source->added_at, now, PROBE_MS))
 	{
 		source->added_at = now;
@@ -284,57 +245,6 @@ redis_close(Source *base)
 {
 	link_close(&((RedisSource *) base)->link);
 	link_close(&((RedisSource *) base)->probe);
-}
-
-static KeyInfo
-fetch_key_info(const Address *address)
-{
-	Link *link = palloc0(sizeof(Link));
-
-	PG_TRY();
-	{
-		link_open(link, address);
-		link_request(link, (EntryId){0}, 0, false);
-		while (!link_receive(link))
-			(void) link_wait(link, PROBE_MS);
-	}
-	PG_FINALLY();
-	{
-		link_close(link);
-	}
-	PG_END_TRY();
-	return link->reply.key;
-}
-
-static List *
-redis_resolve(const Stream *stream, const char *target, int32 partition)
-{
-	RedisCursor cursor = redis_cursor_read(NULL);
-	bool latest = pg_strcasecmp(target, "latest") == 0;
-	KeyInfo key;
-
-	if (partition > 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("partition %d does not exist", partition),
-				errdetail("A Redis stream has only partition 0."));
-	if (!latest && pg_strcasecmp(target, "earliest") != 0 &&
-		!entry_id_parse(target, strlen(target), &cursor.id))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("invalid target \"%s\"", target),
-				errhint("Valid targets are: earliest, latest, or the entry id "
-						"after which to go on."));
-
-	key = fetch_key_info(address_for_owner(stream));
-	if (entry_id_compare(cursor.id, key.last_generated) > 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("entry id %s is past the end of the key", target),
-				errdetail("Its latest id is %s.",
-						  entry_id_text(key.last_generated)));
-	if (latest || entry_id_compare(cursor.id, key.last_generated) == 0)
-		redis_cursor_to_end(&cursor, &key);
-	cursor.deleted = key.max_deleted;
-	(void) redis_cursor_check(&cursor, &key, UNKNOWN);
-	return list_make1(redis_cursor_position(&cursor, key.added));
 }
 
 static bool
@@ -364,6 +274,7 @@ const SourceType redis_source = {
 	.positions = redis_positions,
 	.close = redis_close,
 	.resolve = redis_resolve,
+	.find_gaps = redis_find_gaps,
 	.reached = redis_reached,
 	.check = redis_check,
 };

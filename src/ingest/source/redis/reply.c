@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "port/pg_crc32c.h"
 #include "utils/memutils.h"
 
 #include "glue/text.h"
@@ -48,6 +49,12 @@ static inline bool
 is_word(const char *text, size_t size, const char *word)
 {
 	return size == strlen(word) && memcmp(text, word, size) == 0;
+}
+
+static inline bool
+begins_with(const char *text, size_t size, const char *start)
+{
+	return size >= strlen(start) && memcmp(text, start, strlen(start)) == 0;
 }
 
 static void
@@ -102,9 +109,9 @@ append(Reply *reply, const char *text, size_t size)
 static inline void
 end_entry(Reply *reply)
 {
-	if (unlikely(reply->count == reply->entry_room))
+	if (unlikely(reply->stored == reply->entry_room))
 	{
-		size_t used = sizeof(Entry) * reply->count;
+		size_t used = sizeof(Entry) * reply->stored;
 		Entry *entries = enlarge(reply, reply->entries, used, 2 * used);
 
 		if (entries == NULL)
@@ -117,7 +124,9 @@ end_entry(Reply *reply)
 	if (unlikely(reply->failure[0] != '\0'))
 		return;
 	reply->entry.ambiguous = !reply->has_message;
-	reply->entries[reply->count++] = reply->entry;
+	reply->entries[reply->stored++] = reply->entry;
+	if (likely(reply->bracket == BRACKET_NONE))
+		reply->count = reply->stored;
 	reply->total_count++;
 	reply->total_size += (int64) reply->entry.size;
 	reply->last = reply->entry.id;
@@ -171,16 +180,33 @@ read_info(Reply *reply, const redisReadTask *task, const char *text,
 		read_id(reply, text, size, &reply->key.max_deleted);
 }
 
+/*
+ * An error for AUTH can quote the password.  These do not, and are no verdict
+ * on it: Redis sends the first two to a connection that it turns away.
+ */
+static bool
+is_about_server(const char *text, size_t size)
+{
+	return begins_with(text, size, "ERR max number of clients") ||
+		   begins_with(text, size, "DENIED ") ||
+		   begins_with(text, size, "ERR AUTH <password> called without");
+}
+
 static void
 read_error(Reply *reply, const redisReadTask *task, const char *text,
 		   size_t size)
 {
-	/* An error for AUTH can quote the password. */
-	if (reply->in_auth)
+	bool in_transaction = reply->bracket == BRACKET_NONE;
+
+	if (reply->in_auth && !is_about_server(text, size))
 		reply_fail(reply,
 				   "the user mapping's user or password was not accepted");
-	else if (level_of(task) != IN_EXEC ||
-			 !is_word(text, size, "ERR no such key"))
+	else if (in_transaction && level_of(task) == AT_TOP &&
+			 begins_with(text, size, "OOM "))
+		reply->refused = true;
+	else if (reply->refused && begins_with(text, size, "EXECABORT "))
+		reply->bracket = BRACKET_OPENING;
+	else if (!is_word(text, size, "ERR no such key"))
 		fail_with(reply, text, size);
 }
 
@@ -209,6 +235,21 @@ on_string(const redisReadTask *task, char *text, size_t size)
 }
 
 static ReplyLevel
+enter_info(Reply *reply)
+{
+	reply->key = (KeyInfo){.exists = true, .added = UNKNOWN};
+	return IN_INFO;
+}
+
+static ReplyLevel
+enter_range(Reply *reply)
+{
+	if (reply->key.added == UNKNOWN)
+		reply_fail(reply, "Redis 7 or later is needed to notice lost entries");
+	return IN_RANGE;
+}
+
+static ReplyLevel
 enter(Reply *reply, const redisReadTask *task)
 {
 	switch (level_of(task))
@@ -218,17 +259,12 @@ enter(Reply *reply, const redisReadTask *task)
 		case IN_ENTRY:
 			return IN_FIELDS;
 		case AT_TOP:
-			return reply->in_exec ? IN_EXEC : IN_NOTHING;
+			if (reply->bracket == BRACKET_NONE)
+				return reply->in_exec ? IN_EXEC : IN_NOTHING;
+			return reply->bracket == BRACKET_RANGE ? enter_range(reply)
+												   : enter_info(reply);
 		case IN_EXEC:
-			if (task->idx == 0)
-			{
-				reply->key = (KeyInfo){.exists = true, .added = UNKNOWN};
-				return IN_INFO;
-			}
-			if (reply->key.added == UNKNOWN)
-				reply_fail(reply,
-						   "Redis 7 or later is needed to notice lost entries");
-			return IN_RANGE;
+			return task->idx == 0 ? enter_info(reply) : enter_range(reply);
 		case IN_INFO:
 			return strcmp(reply->field, "first-entry") == 0 ? IN_FIRST_ENTRY
 															: IN_NOTHING;
@@ -252,6 +288,8 @@ on_integer(const redisReadTask *task, long long value)
 		reply->key.length = Max(value, 0);
 	if (level_of(task) == IN_INFO && strcmp(reply->field, "entries-added") == 0)
 		reply->key.added = Max(value, 0);
+	if (level_of(task) == IN_INFO && strcmp(reply->field, "groups") == 0)
+		reply->key.groups = value;
 	return AS_OBJECT(IN_NOTHING);
 }
 
@@ -273,32 +311,106 @@ static redisReplyObjectFunctions callbacks = {.createString = on_string,
 											  .freeObject = on_free};
 
 void
-reply_attach(Reply *reply, redisReader *reader)
+reply_init(Reply *reply)
 {
 	reply->context = CurrentMemoryContext;
 	reply->entry_room = 64;
 	reply->entries = palloc(sizeof(Entry) * reply->entry_room);
 	reply->byte_room = 4096;
 	reply->bytes = palloc(reply->byte_room);
+}
+
+void
+reply_attach(Reply *reply, redisReader *reader)
+{
 	reader->fn = &callbacks;
 	reader->privdata = reply;
 }
 
-bool
-reply_is_answer(const void *object)
+/* Every change of a stream moves one of these. */
+static bool
+same_key(const KeyInfo *a, const KeyInfo *b)
 {
-	return object == AS_OBJECT(IN_EXEC);
+	return a->exists == b->exists && a->length == b->length &&
+		   a->added == b->added && entry_id_compare(a->first, b->first) == 0 &&
+		   entry_id_compare(a->last_generated, b->last_generated) == 0;
+}
+
+static ReplyStatus
+close_bracket(Reply *reply)
+{
+	reply->bracket = BRACKET_NONE;
+	if (same_key(&reply->opening, &reply->key))
+	{
+		reply->count = reply->stored;
+		return REPLY_COMPLETE;
+	}
+	reply_reset(reply);
+	reply->bracket = BRACKET_OPENING;
+	return REPLY_ASK_BRACKETED;
+}
+
+ReplyStatus
+reply_advance(Reply *reply, const void *object)
+{
+	if (reply->failure[0] != '\0')
+		return REPLY_PARTIAL;
+	switch (reply->bracket)
+	{
+		case BRACKET_NONE:
+			return object == AS_OBJECT(IN_EXEC) ? REPLY_COMPLETE
+												: REPLY_PARTIAL;
+		case BRACKET_OPENING:
+			/* This was the answer to EXEC. */
+			if (reply->refused)
+			{
+				reply->refused = false;
+				return REPLY_ASK_BRACKETED;
+			}
+			reply->bracket = BRACKET_RANGE;
+			break;
+		case BRACKET_RANGE:
+			reply->opening = reply->key;
+			reply->key = (KeyInfo){0};
+			reply->bracket = BRACKET_CLOSING;
+			break;
+		case BRACKET_CLOSING:
+			return close_bracket(reply);
+	}
+	return REPLY_PARTIAL;
+}
+
+int64
+reply_checksum(const Reply *reply, const Entry *entry)
+{
+	pg_crc32c checksum;
+
+	INIT_CRC32C(checksum);
+	COMP_CRC32C(checksum, reply->bytes + entry->offset, entry->size);
+	FIN_CRC32C(checksum);
+	return checksum;
+}
+
+int64
+reply_first_checksum(const Reply *reply, EntryId id)
+{
+	return reply->count > 0 && entry_id_compare(reply->entries[0].id, id) == 0
+			   ? reply_checksum(reply, &reply->entries[0])
+			   : UNKNOWN;
 }
 
 void
 reply_release(Reply *reply)
 {
+	if (reply->bracket != BRACKET_NONE)
+		return;
 	if (reply->entry.offset > 0)
 		memmove(reply->bytes, reply->bytes + reply->entry.offset,
 				reply->entry.size);
 	reply->entry.offset = 0;
 	reply->size = reply->entry.size;
 	reply->count = 0;
+	reply->stored = 0;
 }
 
 void

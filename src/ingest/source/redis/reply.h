@@ -17,7 +17,28 @@ typedef struct Entry
 	bool ambiguous; /* several fields and none "message"; the bytes list them */
 } Entry;
 
-/* The answer to MULTI, XINFO STREAM, XRANGE, EXEC, as far as it has come. */
+/*
+ * Redis 7.0 at its memory limit queues nothing in a transaction, not even
+ * reads. We then send XRANGE between two XINFO instead.  If those agree, the
+ * key has not changed meanwhile; until that is known, the entries are held
+ * back.
+ */
+typedef enum Bracket
+{
+	BRACKET_NONE, /* the request is a transaction */
+	BRACKET_OPENING,
+	BRACKET_RANGE,
+	BRACKET_CLOSING
+} Bracket;
+
+typedef enum ReplyStatus
+{
+	REPLY_PARTIAL,
+	REPLY_COMPLETE,
+	REPLY_ASK_BRACKETED /* the request must be sent again, in that form */
+} ReplyStatus;
+
+/* The answer to XINFO STREAM and XRANGE, as far as it has come. */
 typedef struct Reply
 {
 	KeyInfo key;	/* whole once there is an entry, or the reply is complete */
@@ -33,7 +54,11 @@ typedef struct Reply
 
 	/* The rest is private. */
 	MemoryContext context;
-	bool in_exec; /* the next array from Redis is the answer */
+	bool in_exec;	 /* the next array from Redis is the answer */
+	bool refused;	 /* the transaction was, for lack of memory */
+	Bracket bracket; /* which command of a bracket is being answered */
+	KeyInfo opening; /* what its first XINFO said */
+	int stored;		 /* "count", and the entries that are held back */
 	int entry_room;
 	size_t byte_room;
 	Entry entry;	 /* the one being read */
@@ -42,11 +67,20 @@ typedef struct Reply
 	bool has_message;
 } Reply;
 
-/* Make a reader fill "reply", which takes memory from the current context. */
+/* Set up a zeroed reply, which takes memory from the current context. */
+extern void reply_init(Reply *reply);
+
+/* Make a reader fill it. */
 extern void reply_attach(Reply *reply, redisReader *reader);
 
-/* Whether what the reader has returned is the answer to EXEC. */
-extern bool reply_is_answer(const void *object);
+/* Call with each object that the reader returns: the answer to one command. */
+extern ReplyStatus reply_advance(Reply *reply, const void *object);
+
+/* The checksum of an entry's message. */
+extern int64 reply_checksum(const Reply *reply, const Entry *entry);
+
+/* That of the first entry at hand if it has this id, or else UNKNOWN. */
+extern int64 reply_first_checksum(const Reply *reply, EntryId id);
 
 /* Forget the entries that are whole. */
 extern void reply_release(Reply *reply);
