@@ -75,11 +75,25 @@ SELECT * FROM rates('s', 'nothing', '1 day', timezone => 'Mars/Olympus');
 SELECT * FROM rates('s', 'nothing', '1 day', options => 'bad=1');
 SELECT * FROM rates('pg_class', 'hosts', '1 day');
 
--- An absurd number of buckets, empty or not, can be cancelled.
+-- Ten million buckets, empty or not, can be cancelled.  More are refused, at once.
 SET statement_timeout = '100 ms';
-SELECT count(*) FROM rates('s', 'hosts', '1 microsecond');
-SELECT count(*) FROM rates('s', 'hosts', '1 second', '1000-01-01', '3000-01-01');
+SELECT count(*) FROM rates('s', 'hosts', '20 microseconds');
+SELECT count(*) FROM rates('s', 'hosts', '1 second', '2000-01-01', timestamptz '2000-01-01' + interval '10000000 s');
 RESET statement_timeout;
+\set VERBOSITY default
+SET temp_file_limit = 0;
+SELECT count(*) FROM rates('s', 'hosts', '1 second', '2000-01-01', timestamptz '2000-01-01' + interval '10000001 s');
+INSERT INTO s (ts, metric, host, value) VALUES
+    ('2024-01-01', 'late', 'good', 1), ('2024-01-01', 'late', 'bad', 1), ('9999-01-01', 'late', 'bad', 2),
+    ('2024-01-01', 'early', 'good', 1), ('1970-01-01', 'early', 'bad', 1);
+SELECT count(*) FROM rates('s', 'late', '1 minute', since => '2024-01-01');
+SELECT count(*) FROM rates('s', 'early', '1 minute', until => '2024-01-02');
+\set VERBOSITY sqlstate
+SELECT count(*) FROM rates('s', 'late', '1 minute', method => 'carry');
+SELECT count(*) FROM rates('s', 'late', '1 minute', options => 'max_gap=1 hour');
+SELECT count(*) FROM rates('s', 'early', '1 minute');
+RESET temp_file_limit;
+SELECT count(*) FROM rates('s', 'late', '1 minute', '2024-01-01', '2024-01-02');
 
 CREATE ROLE regress_rates_reader;
 GRANT USAGE ON SCHEMA dashboard TO regress_rates_reader;

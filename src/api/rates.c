@@ -109,8 +109,9 @@ read_arguments(RatesQuery *query, FunctionCallInfo fcinfo)
 		options_apply(&query->options, text_or_null(fcinfo, ARG_OPTIONS));
 	if (!PG_ARGISNULL(ARG_PER))
 		query->per = per_from_interval(PG_GETARG_INTERVAL_P(ARG_PER));
-	query->calendar = calendar_create(PG_GETARG_INTERVAL_P(ARG_WIDTH),
-									  text_or_null(fcinfo, ARG_TIMEZONE), NULL);
+	query->width = PG_GETARG_INTERVAL_P(ARG_WIDTH);
+	query->calendar =
+		calendar_create(query->width, text_or_null(fcinfo, ARG_TIMEZONE), NULL);
 	if (!PG_ARGISNULL(ARG_FILTER))
 		query->matches = label_filter_read(PG_GETARG_JSONB_P(ARG_FILTER));
 	if (!PG_ARGISNULL(ARG_GROUP_BY))

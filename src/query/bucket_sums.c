@@ -1,11 +1,13 @@
 /*
  * bucket_sums.c
- *	  The sum of several series' figures for each bucket, in bounded memory.
+ *	  Figures of several series added up for each bucket, in bounded memory.
  *
- * Shares of one bucket whose stretches touch become one.  Series mostly cover
- * the same time, so most shares are absorbed as they come, by a walk along the
- * sorted front of an array.  The others are appended and sorted in when the
- * array is full, and what outgrows work_mem goes to the server's sort.
+ * Series mostly have the same buckets, so most entries are found by a walk
+ * along the sorted front of an array.  The others are appended, and sorted in
+ * when the array is full.  What outgrows it goes to the server's sort.
+ *
+ * With that sort alone, rates of 4,000 series in 8 groups and 60 buckets takes
+ * 141 ms of CPU time in place of 40.
  */
 #include "postgres.h"
 
@@ -18,259 +20,253 @@
 
 #include "glue/compat.h"
 #include "query/bucket_sums.h"
+#include "query/memory.h"
 
 struct BucketSums
 {
 	MemoryContext context;
-	PartialSum *shares;
+	size_t size;
+	BucketCombine combine;
+	void *arg;
+
+	char *entries;
 	size_t count;
 	size_t capacity;
 	size_t sorted;	 /* how many at the front are in order */
-	size_t position; /* of the walk along those, or of reading */
+	size_t position; /* the next of the walk along those, or of reading */
+	bool reading;
 
-	Tuplesortstate *spill; /* of (bucket, from, the share's bytes), or NULL */
+	Tuplesortstate *spill; /* of (bucket, the entry's bytes), or NULL */
 	TupleTableSlot *input;
 	TupleTableSlot *output;
-
-	bool reading;
-	bool has_ahead;
-	PartialSum
-		ahead; /* the first share that bucket_sums_next has not counted */
 };
 
-BucketSums *
-bucket_sums_create(void)
+static inline void *
+entry_at(const BucketSums *sums, size_t index)
 {
-	BucketSums *sums = palloc0(sizeof(BucketSums));
-	TupleDesc desc = CreateTemplateTupleDesc(3);
+	return sums->entries + index * sums->size;
+}
 
-	sums->context = CurrentMemoryContext;
-	sums->capacity = 256;
-	sums->shares = palloc(sums->capacity * sizeof(PartialSum));
-	TupleDescInitEntry(desc, 1, NULL, INT8OID, -1, 0);
-	TupleDescInitEntry(desc, 2, NULL, INT8OID, -1, 0);
-	TupleDescInitEntry(desc, 3, NULL, BYTEAOID, -1, 0);
-	sums->input = MakeSingleTupleTableSlot(desc, &TTSOpsVirtual);
-	sums->output = MakeSingleTupleTableSlot(desc, &TTSOpsMinimalTuple);
+static inline CrTime
+bucket_at(const BucketSums *sums, size_t index)
+{
+	return *(CrTime *) entry_at(sums, index);
+}
+
+BucketSums *
+bucket_sums_create(size_t size, BucketCombine combine, void *arg)
+{
+	BucketSums *sums = palloc(sizeof(BucketSums));
+
+	*sums =
+		(BucketSums){CurrentMemoryContext, size, combine, arg, .capacity = 64};
+	sums->entries = palloc(sums->capacity * size);
 	return sums;
 }
 
 static int
-compare_shares(const void *left, const void *right)
+compare_entries(const void *left, const void *right, void *arg)
 {
-	const PartialSum *a = left;
-	const PartialSum *b = right;
+	CrTime a = *(const CrTime *) left;
+	CrTime b = *(const CrTime *) right;
 
-	if (a->bucket != b->bucket)
-		return a->bucket < b->bucket ? -1 : 1;
-	return (a->from > b->from) - (a->from < b->from);
+	return (a > b) - (a < b);
 }
 
-static void
-add_figures(PartialSum *total, const PartialSum *share)
-{
-	total->increase += share->increase;
-	total->samples += share->samples;
-	total->resets += share->resets;
-	total->discarded += share->discarded;
-	total->series += share->series;
-	total->suspect += share->suspect;
-}
-
-/* Make two shares one, if one stretch can stand for both of theirs. */
-static bool
-absorb(PartialSum *into, const PartialSum *share)
-{
-	if (into->bucket != share->bucket)
-		return false;
-	if (into->from == NOTHING_COVERED)
-		into->from = share->from;
-	else if (share->from != NOTHING_COVERED)
-	{
-		if (share->from > into->to || share->to < into->from)
-			return false;
-		into->from = Min(into->from, share->from);
-	}
-	into->to = Max(into->to, share->to);
-	add_figures(into, share);
-	return true;
-}
-
-/*
- * Absorbing can move a stretch's start, so even the front is in order only by
- * bucket.  The server's qsort is quick on what is in order already.
- */
 static void
 compact(BucketSums *sums)
 {
 	size_t kept = 0;
 
-	qsort(sums->shares, sums->count, sizeof(PartialSum), compare_shares);
-	for (size_t i = 0; i < sums->count; i++)
-		if (kept == 0 || !absorb(&sums->shares[kept - 1], &sums->shares[i]))
-			sums->shares[kept++] = sums->shares[i];
-	sums->count = sums->sorted = kept;
 	sums->position = 0;
+	if (sums->sorted == sums->count)
+		return;
+	qsort_interruptible(sums->entries, sums->count, sums->size, compare_entries,
+						NULL);
+	for (size_t i = 0; i < sums->count; i++)
+	{
+		if (kept > 0 && bucket_at(sums, kept - 1) == bucket_at(sums, i))
+			sums->combine(sums->arg, entry_at(sums, kept - 1),
+						  entry_at(sums, i));
+		else
+			memmove(entry_at(sums, kept++), entry_at(sums, i), sums->size);
+	}
+	sums->count = sums->sorted = kept;
 }
 
 static void
-spill(BucketSums *sums)
+begin_spill(BucketSums *sums)
 {
-	TupleTableSlot *slot = sums->input;
-	bytea *bytes = palloc(VARHDRSZ + sizeof(PartialSum));
+	MemoryContext caller = MemoryContextSwitchTo(sums->context);
+
+	if (sums->input == NULL)
+	{
+		TupleDesc desc = CreateTemplateTupleDesc(2);
+
+		TupleDescInitEntry(desc, 1, NULL, INT8OID, -1, 0);
+		TupleDescInitEntry(desc, 2, NULL, BYTEAOID, -1, 0);
+		sums->input = MakeSingleTupleTableSlot(desc, &TTSOpsVirtual);
+		sums->output = MakeSingleTupleTableSlot(desc, &TTSOpsMinimalTuple);
+	}
+	sums->spill = tuplesort_begin_heap(
+		sums->input->tts_tupleDescriptor, 1, (AttrNumber[]){1},
+		(Oid[]){Int8LessOperator}, (Oid[]){InvalidOid}, (bool[]){false},
+		query_sort_kilobytes(), NULL, TUPLESORT_NONE);
+	MemoryContextSwitchTo(caller);
+}
+
+/* Move all but the first "kept" entries, which are in order, to the sort. */
+static void
+spill(BucketSums *sums, size_t kept)
+{
+	bytea *bytes = palloc(VARHDRSZ + sums->size);
 
 	if (sums->spill == NULL)
+		begin_spill(sums);
+	SET_VARSIZE(bytes, VARHDRSZ + sums->size);
+	for (size_t i = kept; i < sums->count; i++)
 	{
-		MemoryContext caller = MemoryContextSwitchTo(sums->context);
+		TupleTableSlot *slot = ExecClearTuple(sums->input);
 
-		sums->spill = tuplesort_begin_heap(
-			slot->tts_tupleDescriptor, 2, (AttrNumber[]){1, 2},
-			(Oid[]){Int8LessOperator, Int8LessOperator},
-			(Oid[]){InvalidOid, InvalidOid}, (bool[]){false, false}, work_mem,
-			NULL, TUPLESORT_NONE);
-		MemoryContextSwitchTo(caller);
-	}
-	SET_VARSIZE(bytes, VARHDRSZ + sizeof(PartialSum));
-	for (size_t i = 0; i < sums->count; i++)
-	{
-		memcpy(VARDATA(bytes), &sums->shares[i], sizeof(PartialSum));
-		ExecClearTuple(slot);
-		slot->tts_values[0] = Int64GetDatum(sums->shares[i].bucket);
-		slot->tts_values[1] = Int64GetDatum(sums->shares[i].from);
-		slot->tts_values[2] = PointerGetDatum(bytes);
-		memset(slot->tts_isnull, false, 3);
+		CHECK_FOR_INTERRUPTS();
+		memcpy(VARDATA(bytes), entry_at(sums, i), sums->size);
+		slot->tts_values[0] = Int64GetDatum(bucket_at(sums, i));
+		slot->tts_values[1] = PointerGetDatum(bytes);
+		slot->tts_isnull[0] = slot->tts_isnull[1] = false;
 		tuplesort_puttupleslot(sums->spill, ExecStoreVirtualTuple(slot));
 	}
 	pfree(bytes);
-	sums->count = sums->sorted = sums->position = 0;
+	sums->count = sums->sorted = kept;
 }
 
 static void
 make_room(BucketSums *sums)
 {
-	size_t doubled = 2 * sums->capacity * sizeof(PartialSum);
+	size_t doubled = 2 * sums->capacity * sums->size;
 
 	compact(sums);
-	if (sums->count <= sums->capacity / 2)
+	if (sums->count <= sums->capacity / 4 * 3)
 		return;
-	if (doubled > Min((size_t) work_mem * 1024, MaxAllocSize))
-		spill(sums);
+	if (doubled > query_array_bytes())
+		spill(sums, sums->capacity / 4 * 3);
 	else
 	{
-		sums->shares = repalloc(sums->shares, doubled);
+		sums->entries = repalloc(sums->entries, doubled);
 		sums->capacity *= 2;
 	}
 }
 
-/* Move to the first share of the front whose bucket is not before this one. */
-static void
-seek(BucketSums *sums, CrTime bucket)
+/* The first entry of the front whose bucket is not before this one. */
+static size_t
+search(const BucketSums *sums, CrTime bucket)
 {
-	const PartialSum *shares = sums->shares;
-	size_t low = sums->position;
+	size_t low = 0;
 	size_t high = sums->sorted;
 
-	if (low < high && shares[low].bucket < bucket &&
-		(low + 1 == high || shares[low + 1].bucket >= bucket))
-	{
-		sums->position++;
-		return;
-	}
-	for (low = 0; low < high;)
+	if (high > 0 && bucket_at(sums, high - 1) < bucket)
+		return high;
+	while (low < high)
 	{
 		size_t middle = low + (high - low) / 2;
 
-		if (shares[middle].bucket < bucket)
+		if (bucket_at(sums, middle) < bucket)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	sums->position = low;
+	return low;
 }
 
-void
-bucket_sums_add(BucketSums *sums, const PartialSum *share)
+static pg_noinline void *
+find_or_append(BucketSums *sums, CrTime bucket)
 {
+	void *entry;
+
 	if (sums->count == sums->capacity)
 		make_room(sums);
-	seek(sums, share->bucket);
+	sums->position = search(sums, bucket);
 	if (sums->position < sums->sorted &&
-		absorb(&sums->shares[sums->position], share))
-		return;
+		bucket_at(sums, sums->position) == bucket)
+		return entry_at(sums, sums->position++);
 	if (sums->position == sums->count)
 		sums->sorted++;
-	sums->shares[sums->count++] = *share;
+	entry = memset(entry_at(sums, sums->count++), 0, sums->size);
+	*(CrTime *) entry = bucket;
+	return entry;
 }
 
-static bool
-read_share(BucketSums *sums, PartialSum *share)
+void *
+bucket_sums_entry(BucketSums *sums, CrTime bucket)
+{
+	if (sums->position < sums->sorted &&
+		bucket_at(sums, sums->position) == bucket)
+		return entry_at(sums, sums->position++);
+	return find_or_append(sums, bucket);
+}
+
+/* Read the sort's next entry into the array's second place, if it has one. */
+static void
+read_spilled(BucketSums *sums)
 {
 	bool isnull;
 
-	if (sums->spill == NULL)
-	{
-		if (sums->position == sums->count)
-			return false;
-		*share = sums->shares[sums->position++];
-		return true;
-	}
-	if (!tuplesort_gettupleslot(sums->spill, true, false, sums->output, NULL))
-		return false;
-	memcpy(share,
-		   VARDATA_ANY(DatumGetPointer(slot_getattr(sums->output, 3, &isnull))),
-		   sizeof(PartialSum));
-	return true;
+	CHECK_FOR_INTERRUPTS();
+	if (tuplesort_gettupleslot(sums->spill, true, false, sums->output, NULL))
+		memcpy(entry_at(sums, 1),
+			   VARDATA_ANY(
+				   DatumGetPointer(slot_getattr(sums->output, 2, &isnull))),
+			   sums->size);
+}
+
+static const void *
+next_spilled(BucketSums *sums)
+{
+	void *total = entry_at(sums, 0);
+
+	if (TTS_EMPTY(sums->output))
+		return NULL;
+	memcpy(total, entry_at(sums, 1), sums->size);
+	for (read_spilled(sums);
+		 !TTS_EMPTY(sums->output) && bucket_at(sums, 1) == bucket_at(sums, 0);
+		 read_spilled(sums))
+		sums->combine(sums->arg, total, entry_at(sums, 1));
+	return total;
 }
 
 static void
 begin_reading(BucketSums *sums)
 {
 	compact(sums);
-	if (sums->spill != NULL)
-	{
-		spill(sums);
-		tuplesort_performsort(sums->spill);
-	}
 	sums->reading = true;
-	sums->has_ahead = read_share(sums, &sums->ahead);
+	if (sums->spill == NULL)
+		return;
+	spill(sums, 0);
+	tuplesort_performsort(sums->spill);
+	read_spilled(sums);
 }
 
-static void
-end_reading(BucketSums *sums)
+const void *
+bucket_sums_next(BucketSums *sums)
+{
+	const void *total = NULL;
+
+	if (!sums->reading)
+		begin_reading(sums);
+	if (sums->spill != NULL)
+		total = next_spilled(sums);
+	else if (sums->position < sums->count)
+		total = entry_at(sums, sums->position++);
+	if (total == NULL)
+		bucket_sums_clear(sums);
+	return total;
+}
+
+void
+bucket_sums_clear(BucketSums *sums)
 {
 	if (sums->spill != NULL)
 		tuplesort_end(sums->spill);
 	sums->spill = NULL;
 	sums->count = sums->sorted = sums->position = 0;
 	sums->reading = false;
-}
-
-bool
-bucket_sums_next(BucketSums *sums, PartialSum *total, uint64 *covered)
-{
-	const PartialSum *share = &sums->ahead;
-
-	if (!sums->reading)
-		begin_reading(sums);
-	if (!sums->has_ahead)
-	{
-		end_reading(sums);
-		return false;
-	}
-
-	/* Stretches come by their starts; "to" is how far they have reached. */
-	*total = (PartialSum){share->bucket, NOTHING_COVERED, NOTHING_COVERED};
-	*covered = 0;
-	do
-	{
-		add_figures(total, share);
-		if (share->to > total->to)
-		{
-			*covered +=
-				(uint64) share->to - (uint64) Max(share->from, total->to);
-			total->to = share->to;
-		}
-		sums->has_ahead = read_share(sums, &sums->ahead);
-	} while (sums->has_ahead && share->bucket == total->bucket);
-	return true;
 }

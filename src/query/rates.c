@@ -4,6 +4,10 @@
  *
  * Groups are worked out and returned one after another, so memory does not
  * depend on their number.
+ *
+ * Increases and counts add up.  The rate does not follow from them, as series
+ * are sampled at different times: it is each series' own rate, weighed by the
+ * time that it is alive in the bucket, over the time that any is.
  */
 #include "postgres.h"
 
@@ -11,10 +15,16 @@
 #include "utils/memutils.h"
 
 #include "glue/report.h"
+#include "query/bucket_range.h"
 #include "query/bucket_sums.h"
 #include "query/label_filter.h"
 #include "query/label_groups.h"
+#include "query/liveness.h"
 #include "query/rates.h"
+#include "query/span_union.h"
+
+/* Two ways to one rate may differ by this share of it, from rounding alone. */
+#define ROUNDING 1e-13
 
 /* What a pass over a series adds to the buckets in which it has a part. */
 typedef enum Pass
@@ -24,28 +34,39 @@ typedef enum Pass
 	PASS_NULLIFIED /* instead of it: that it is there, and suspect */
 } Pass;
 
-typedef struct Covered
+/* The sums over a group's series, of what CrBucket has. */
+typedef struct Totals
 {
-	CrTime from;
-	CrTime to;
-} Covered;
+	CrTime bucket;
+	double increase;
+	double weighted;
+	double final_speed; /* a second, of those with a rate but no time alive */
+	int64 samples;
+	int64 resets;
+	int64 discarded;
+	int32 series;
+	uint32 suspect : 31;
+	uint32 has_increase : 1;
+} Totals;
 
 typedef struct Rates
 {
-	CrGridSpec spec;
 	const RatesQuery *query;
-	Reader *reader;
-	CrGrid *grid;
-	BucketSums *sums;
-
-	/* What the grid has told of the bucket that it is working out. */
-	Covered *covered;
-	size_t covered_count;
-	size_t covered_capacity;
-
 	RatesReceiver receive;
 	void *arg;
+	CrGridSpec spec;
+	CrGrid *grid;
+	Reader *reader;
+	BucketRange given_range;
+
+	/* The current group. */
 	MemoryContext group_context;
+	const SeriesGroup *group;
+	BucketRange range;
+	BucketSums *sums; /* of Totals */
+	Liveness *liveness;
+	SpanUnion *carried; /* the covered time, under CR_CARRY */
+	Jsonb *labels;
 } Rates;
 
 static CrTime
@@ -61,70 +82,89 @@ bucket_end(void *rates, CrTime time)
 }
 
 static void
-note_covered(void *arg, CrTime from, CrTime to)
+note_carried(void *rates, CrTime bucket, CrTime from, CrTime to)
 {
-	Rates *rates = arg;
-
-	if (rates->covered_count == rates->covered_capacity)
-	{
-		rates->covered_capacity *= 2;
-		rates->covered = repalloc_huge(rates->covered, rates->covered_capacity *
-														   sizeof(Covered));
-	}
-	rates->covered[rates->covered_count++] = (Covered){from, to};
+	span_union_add(((Rates *) rates)->carried, (Span){bucket, from, to});
 }
 
 static void
-add_bucket(Rates *rates, const CrBucket *bucket, Pass pass)
+note_alive(void *rates, CrTime from, CrTime to)
 {
-	bool present =
-		bucket->samples > 0 || bucket->covered > 0 || bucket->discarded > 0;
-	PartialSum share = {bucket->start, NOTHING_COVERED, NOTHING_COVERED};
-
-	share.series = present && pass != PASS_SUSPECT;
-	share.suspect = present && pass != PASS_FIGURES;
-	if (pass == PASS_FIGURES)
-	{
-		share.increase = bucket->covered > 0 ? bucket->increase : 0;
-		share.samples = bucket->samples;
-		share.resets = bucket->resets;
-		share.discarded = bucket->discarded;
-	}
-	if (pass != PASS_FIGURES || rates->covered_count == 0)
-	{
-		bucket_sums_add(rates->sums, &share);
-		return;
-	}
-
-	/* The figures go with the first stretch. */
-	for (size_t i = 0; i < rates->covered_count; i++)
-	{
-		share.from = rates->covered[i].from;
-		share.to = rates->covered[i].to;
-		bucket_sums_add(rates->sums, &share);
-		share = (PartialSum){bucket->start};
-	}
+	liveness_add_span(((Rates *) rates)->liveness, from, to);
 }
 
-/* Return whether the series gave any bucket. */
-static bool
+static void
+combine_totals(void *arg, void *into, const void *entry)
+{
+	Totals *totals = into;
+	const Totals *part = entry;
+
+	totals->increase += part->increase;
+	totals->weighted += part->weighted;
+	totals->final_speed += part->final_speed;
+	totals->samples += part->samples;
+	totals->resets += part->resets;
+	totals->discarded += part->discarded;
+	totals->series += part->series;
+	totals->suspect += part->suspect;
+	totals->has_increase |= part->has_increase;
+}
+
+static inline void
+add_bucket(Rates *rates, const CrBucket *bucket, Pass pass)
+{
+	Totals *totals = bucket_sums_entry(rates->sums, bucket->start);
+	bool present = bucket->samples > 0 || bucket->covered > 0;
+
+	totals->series += present && pass != PASS_SUSPECT;
+	if (pass != PASS_FIGURES)
+	{
+		totals->suspect += present;
+		return;
+	}
+	totals->weighted += bucket->weighted;
+	totals->samples += bucket->samples;
+	totals->resets += bucket->resets;
+	totals->discarded += bucket->discarded;
+	if (bucket->covered == 0)
+		return;
+	totals->has_increase = true;
+	totals->increase += bucket->increase;
+	if (bucket->alive == 0)
+		totals->final_speed +=
+			cr_rate(bucket->increase, bucket->covered, CR_SECOND);
+}
+
+static CrGridEnds
 run_pass(Rates *rates, const Series *series, Pass pass, CrVerdict *verdict)
 {
 	CrCursor *cursor = reader_open(rates->reader, series->id);
+	CrGridSpec spec = rates->spec;
 	CrBucket bucket;
-	bool any = false;
+	CrGridEnds ends;
 
-	cr_grid_start(rates->grid, &rates->spec, cursor);
-	for (rates->covered_count = 0; cr_grid_next(rates->grid, &bucket);
-		 rates->covered_count = 0)
+	if (pass == PASS_FIGURES)
 	{
+		spec.covers = spec.method == CR_CARRY ? note_carried : NULL;
+		spec.lives = note_alive;
+	}
+	cr_grid_start(rates->grid, &spec, cursor);
+	bucket_range_from(&rates->range, series,
+					  cr_grid_ends(rates->grid).first_time);
+	while (cr_grid_next(rates->grid, &bucket))
+	{
+		/* A step across too many buckets is refused at the first of them. */
+		if (bucket.samples == 0)
+			bucket_range_to(&rates->range, series,
+							cr_grid_ends(rates->grid).next_time);
 		CHECK_FOR_INTERRUPTS();
 		add_bucket(rates, &bucket, pass);
-		any = true;
 	}
 	cr_grid_finish(rates->grid, verdict);
+	ends = cr_grid_ends(rates->grid);
+	bucket_range_to(&rates->range, series, ends.last_time);
 	reader_release(rates->reader, cursor);
-	return any;
+	return ends;
 }
 
 static bool
@@ -152,9 +192,11 @@ add_series(Rates *rates, const Series *series)
 	const CrOptions *options = &rates->spec.options;
 	Pass pass = is_nullified(rates, series) ? PASS_NULLIFIED : PASS_FIGURES;
 	CrVerdict verdict;
-	bool any = run_pass(rates, series, pass, &verdict);
+	CrGridEnds ends = run_pass(rates, series, pass, &verdict);
 	CrOutcome outcome = cr_verdict_outcome(&verdict, options);
 
+	if (pass == PASS_FIGURES && rates->group->count > 1)
+		liveness_add_ends(rates->liveness, series, &ends);
 	if (outcome == CR_WARN || outcome == CR_REFUSE)
 	{
 		char *name = series_name(series);
@@ -163,37 +205,79 @@ add_series(Rates *rates, const Series *series)
 		pfree(name);
 		run_pass(rates, series, PASS_SUSPECT, &verdict);
 	}
-	return any || series_has_samples(rates->reader, series->id);
+	return ends.has_samples;
 }
 
-static void
-put_row(Rates *rates, Jsonb *labels, const PartialSum *total, uint64 covered)
+static uint64
+take_carried(Rates *rates, CrTime bucket)
 {
-	RatesRow row = {labels,
-					total->bucket,
-					covered,
-					.samples = total->samples,
-					.resets = total->resets,
-					.discarded = total->discarded,
-					.series = total->series,
-					.suspect = total->suspect};
+	uint64 covered = 0;
+	const Span *span;
+
+	while ((span = span_union_first(rates->carried)) && span->bucket == bucket)
+	{
+		covered += cr_duration(span->from, span->to);
+		span_union_pop(rates->carried);
+	}
+	return covered;
+}
+
+/* Fill in the figures of a bucket, up to "end", in which there is an increase.
+ */
+static void
+find_figures(Rates *rates, const Totals *totals, CrTime end, RatesRow *row)
+{
+	const RatesQuery *query = rates->query;
+	double assumed;
+	uint64 alive =
+		liveness_measure(rates->liveness, totals->bucket, end, &assumed);
+	double rate;
+
+	if (query->method == CR_INTERPOLATE)
+		row->covered = alive;
+	else if (query->method == CR_CARRY)
+		row->covered = take_carried(rates, totals->bucket);
+	else
+		row->covered = cr_duration(totals->bucket, end);
+	row->increase = checked_figure(totals->increase);
+	row->rate =
+		checked_figure(cr_rate(row->increase, row->covered, query->per));
+	if (rates->group->count == 1)
+		return;
+
+	/* Under CR_CARRY, a bucket may have only steps that end as it begins. */
+	if (alive > 0)
+		rate = cr_rate(totals->weighted + assumed, alive, query->per);
+	else
+		rate =
+			cr_rate(totals->final_speed +
+						liveness_assumed_speed(
+							rates->liveness, Max(totals->bucket, query->since)),
+					CR_SECOND, query->per);
+
+	/* Series on one clock keep the plain quotient, which is rounded less. */
+	if (fabs(checked_figure(rate) - row->rate) > ROUNDING * fabs(row->rate))
+		row->rate = rate;
+}
+
+/* Return the end of the bucket. */
+static CrTime
+put_row(Rates *rates, const Totals *totals)
+{
+	CrTime end = bucket_end(rates, totals->bucket);
+	RatesRow row = {.labels = rates->labels,
+					.bucket = totals->bucket,
+					.samples = totals->samples,
+					.resets = totals->resets,
+					.discarded = totals->discarded,
+					.series = totals->series,
+					.suspect = totals->suspect};
 
 	CHECK_FOR_INTERRUPTS();
-	if (covered > 0)
-	{
-		row.increase = checked_figure(total->increase);
-		row.rate = checked_figure(
-			cr_rate(total->increase, covered, rates->query->per));
-	}
+	if (totals->has_increase)
+		find_figures(rates, totals, end, &row);
 	rates->receive(rates->arg, &row);
-}
-
-/* Return empty buckets, from the one that starts at "start" up to "end". */
-static void
-put_empty_rows(Rates *rates, Jsonb *labels, CrTime start, CrTime end)
-{
-	for (; start < end; start = bucket_end(rates, start))
-		put_row(rates, labels, &(PartialSum){start}, 0);
+	return end;
 }
 
 /*
@@ -201,65 +285,63 @@ put_empty_rows(Rates *rates, Jsonb *labels, CrTime start, CrTime end)
  * would have in counter_buckets to the last.
  */
 static void
-put_group(Rates *rates, const SeriesGroup *group)
+put_rows(Rates *rates)
 {
-	const CrGridSpec *spec = &rates->spec;
-	CrTime next = DT_NOEND;
-	bool any = false;
-	PartialSum total;
-	uint64 covered;
-	MemoryContext caller;
-	Jsonb *labels;
+	CrTime next = bucket_start(rates, rates->range.first.time);
+	MemoryContext caller = MemoryContextSwitchTo(rates->group_context);
+	const Totals *totals;
 
-	for (int i = 0; i < group->count; i++)
+	rates->labels = label_groups_labels(rates->group, rates->query->group_by);
+	MemoryContextSwitchTo(caller);
+	while ((totals = bucket_sums_next(rates->sums)) != NULL)
+	{
+		while (next < totals->bucket)
+			next = put_row(rates, &(Totals){next});
+		next = put_row(rates, totals);
+	}
+	while (next <= rates->range.last.time)
+		next = put_row(rates, &(Totals){next});
+}
+
+static void
+run_group(Rates *rates)
+{
+	bool any = false;
+
+	rates->range = rates->given_range;
+	for (int i = 0; i < rates->group->count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		any |= add_series(rates, group->series[i]);
+		any |= add_series(rates, rates->group->series[i]);
 	}
-	if (!any)
-		return;
-
+	if (any && rates->range.first.time != DT_NOEND)
+		put_rows(rates);
+	span_union_clear(rates->carried);
+	liveness_clear(rates->liveness);
 	MemoryContextReset(rates->group_context);
-	caller = MemoryContextSwitchTo(rates->group_context);
-	labels = label_groups_labels(group, rates->query->group_by);
-	MemoryContextSwitchTo(caller);
-
-	if (spec->skip_empty)
-		next = bucket_start(rates, spec->since);
-	while (bucket_sums_next(rates->sums, &total, &covered))
-	{
-		put_empty_rows(rates, labels, next, total.bucket);
-		put_row(rates, labels, &total, covered);
-		next = bucket_end(rates, total.bucket);
-	}
-	if (spec->skip_empty)
-		put_empty_rows(rates, labels, next, spec->until);
 }
 
 void
 rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 {
-	Rates rates = {.query = query, .receive = receive, .arg = arg};
+	Rates rates = {query, receive, arg};
 	SeriesQuery selection = {query->stream, query->snapshot,
 							 .neighbours = true};
 	List *series;
 	SeriesGroups *groups;
-	const SeriesGroup *group;
 
 	if (query->since >= query->until)
 		return;
-
-	/* Between given ends, the empty buckets are known without the series. */
+	rates.given_range =
+		bucket_range_make(query->since, query->until, query->width);
 	rates.spec = (CrGridSpec){.kind = query->stream->kind,
 							  .options = query->options,
 							  .method = query->method,
 							  .since = query->since,
 							  .until = query->until,
-							  .skip_empty = query->since != CR_NO_SINCE &&
-											query->until != CR_NO_UNTIL,
+							  .skip_empty = true,
 							  .bucket_start = bucket_start,
 							  .bucket_end = bucket_end,
-							  .covers = note_covered,
 							  .arg = &rates};
 	cr_grid_range(&rates.spec, &selection.since, &selection.until);
 	label_filter_apply(&selection, query->metric, query->matches);
@@ -267,16 +349,17 @@ rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 	if (series == NIL)
 		return;
 
-	rates.grid = cr_grid_create();
-	rates.sums = bucket_sums_create();
-	rates.covered_capacity = 16;
-	rates.covered = palloc(rates.covered_capacity * sizeof(Covered));
-	rates.group_context = AllocSetContextCreate(
-		CurrentMemoryContext, "counter_rate group", ALLOCSET_DEFAULT_SIZES);
 	groups = label_groups_begin(series, query->group_by);
 	rates.reader = series_read(&selection, series);
-	while ((group = series_groups_next(groups)) != NULL)
-		put_group(&rates, group);
+	rates.grid = cr_grid_create();
+	rates.sums = bucket_sums_create(sizeof(Totals), combine_totals, NULL);
+	rates.liveness = liveness_begin(&selection, series, &rates.spec);
+	rates.carried = span_union_create();
+	rates.group_context = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate group", ALLOCSET_DEFAULT_SIZES);
+	while ((rates.group = series_groups_next(groups)) != NULL)
+		run_group(&rates);
+	liveness_end(rates.liveness);
 	series_groups_end(groups);
 	reader_end(rates.reader);
 }

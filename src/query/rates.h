@@ -18,7 +18,8 @@ typedef struct RatesQuery
 	List *group_by; /* from label_groups_read */
 	CrTime since;	/* as in CrGridSpec */
 	CrTime until;
-	Calendar *calendar;
+	const Interval *width;
+	Calendar *calendar; /* of that width */
 	CrMethod method;
 	CrOptions options;
 	int64 per; /* microseconds */

@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "utils/tuplesort.h"
 
+#include "query/memory.h"
 #include "query/series_groups.h"
 
 struct SeriesGroups
@@ -69,9 +70,9 @@ begin_sort(SeriesGroups *groups, const SeriesGrouping *grouping, TupleDesc desc)
 	numbers[count] = desc->natts;
 	operators[count] = Int4LessOperator;
 	groups->key_count = count;
-	groups->sort = tuplesort_begin_heap(desc, count + 1, numbers, operators,
-										collations, nulls_first, work_mem, NULL,
-										TUPLESORT_RANDOMACCESS);
+	groups->sort = tuplesort_begin_heap(
+		desc, count + 1, numbers, operators, collations, nulls_first,
+		query_sort_kilobytes(), NULL, TUPLESORT_RANDOMACCESS);
 }
 
 static void

@@ -16,7 +16,11 @@ typedef struct Ruler
 	CrTime width;
 	CrTime told_until;
 	uint64_t told;
-	int stretches;
+	int spans;
+
+	/* The same for the time alive, since the grid's start. */
+	CrTime alive_until;
+	uint64_t alive;
 } Ruler;
 
 static CrTime
@@ -34,14 +38,25 @@ bucket_end(void *arg, CrTime time)
 }
 
 static void
-covers(void *arg, CrTime from, CrTime to)
+covers(void *arg, CrTime bucket, CrTime from, CrTime to)
 {
 	Ruler *ruler = arg;
 
-	CHECK(from < to && (ruler->stretches == 0 || from > ruler->told_until));
+	CHECK(to >= bucket && to <= bucket + ruler->width);
+	CHECK(from < to && (ruler->spans == 0 || from > ruler->told_until));
 	ruler->told_until = to;
 	ruler->told += to - from;
-	ruler->stretches++;
+	ruler->spans++;
+}
+
+static void
+lives(void *arg, CrTime from, CrTime to)
+{
+	Ruler *ruler = arg;
+
+	CHECK(from < to && (ruler->alive == 0 || from > ruler->alive_until));
+	ruler->alive_until = to;
+	ruler->alive += to - from;
 }
 
 static CrTime
@@ -61,8 +76,9 @@ random_spec(const Case *c, Ruler *ruler)
 	CrGridSpec spec = {c->kind,		 c->options,  random_below(3),
 					   CR_NO_SINCE,	 CR_NO_UNTIL, random_below(3) == 0,
 					   bucket_start, bucket_end,  covers,
-					   ruler};
+					   lives,		 ruler};
 
+	*ruler = (Ruler){0};
 	ruler->width = (CrTime[]){10, 60, 420, 3600}[random_below(4)] * CR_SECOND;
 	while (span / ruler->width > 100)
 		ruler->width *= 6;
@@ -107,19 +123,35 @@ naive_extrapolation(const Case *c, size_t first, size_t count, CrTime a,
 	return increase * (span + head + tail) / span;
 }
 
-/* "scale" is the sum of the sizes of the terms of the increase. */
+static CrTime
+earlier(CrTime a, CrTime b)
+{
+	return a < b ? a : b;
+}
+
+static CrTime
+later(CrTime a, CrTime b)
+{
+	return a > b ? a : b;
+}
+
+/*
+ * "scale" is the sum of the sizes of the terms of the increase, and "reach" is
+ * a bound on that of the weighted amount.
+ */
 static CrBucket
 naive_bucket(const Case *c, const CrGridSpec *spec, CrTime a, CrTime b,
-			 long double *scale)
+			 long double *scale, long double *reach)
 {
 	bool window = spec->method == CR_PROMETHEUS;
 	CrTime from = window ? a + 1 : a > spec->since ? a : spec->since;
 	CrTime to = window ? b + 1 : b < spec->until ? b : spec->until;
 	CrBucket bucket = {.start = a};
 	long double increase = 0;
+	long double within = 0;
 	size_t first = 0;
 
-	*scale = 0;
+	*scale = *reach = 0;
 	for (size_t i = 0; i < c->clean_count; i++)
 		if (c->clean[i].time >= from && c->clean[i].time < to &&
 			bucket.samples++ == 0)
@@ -131,7 +163,15 @@ naive_bucket(const Case *c, const CrGridSpec *spec, CrTime a, CrTime b,
 		CrTime duration = step->to.time - step->from.time;
 		CrTime share =
 			ends_here && !(window && step->from.time < from) ? duration : 0;
+		CrTime overlap = earlier(step->to.time, to - window) -
+						 later(step->from.time, from - window);
 
+		if (overlap > 0 && !step->discarded)
+		{
+			bucket.alive += overlap;
+			within += step->amount * overlap / duration;
+			*reach += fabsl(step->amount);
+		}
 		bucket.resets += ends_here && step->reset;
 		bucket.discarded += ends_here && step->discarded;
 		if (spec->method == CR_INTERPOLATE)
@@ -143,17 +183,25 @@ naive_bucket(const Case *c, const CrGridSpec *spec, CrTime a, CrTime b,
 		*scale += fabsl(step->amount * share / duration);
 		bucket.covered += share;
 	}
+	bucket.weighted =
+		(double) (bucket.covered ? increase * bucket.alive / bucket.covered
+								 : within);
+	if (bucket.covered > 0)
+		*reach = *scale * (b - a) / bucket.covered;
 	if (window && bucket.covered > 0)
 	{
 		increase =
 			naive_extrapolation(c, first, bucket.samples, a, b, increase);
 		bucket.covered = b - a;
+		if (bucket.alive == bucket.covered)
+			bucket.weighted = (double) increase;
 	}
 	bucket.increase = (double) increase;
 	return bucket;
 }
 
-static void
+/* Return the time alive. */
+static uint64_t
 check_buckets(const Case *c, const CrGridSpec *spec, CrGrid *grid)
 {
 	Ruler *ruler = spec->arg;
@@ -162,6 +210,7 @@ check_buckets(const Case *c, const CrGridSpec *spec, CrGrid *grid)
 	CrTime stop = spec->until != CR_NO_UNTIL
 					  ? spec->until
 					  : c->clean[c->clean_count - any].time + 1;
+	uint64_t alive = 0;
 	CrBucket bucket;
 
 	if (spec->since >= spec->until ||
@@ -170,11 +219,13 @@ check_buckets(const Case *c, const CrGridSpec *spec, CrGrid *grid)
 	for (a = bucket_start(ruler, a); a < stop; a += ruler->width)
 	{
 		long double scale;
-		CrBucket expected = naive_bucket(c, spec, a, a + ruler->width, &scale);
+		long double reach;
+		CrBucket expected =
+			naive_bucket(c, spec, a, a + ruler->width, &scale, &reach);
 
-		if (spec->skip_empty && expected.samples == 0 && expected.covered == 0)
+		if (spec->skip_empty && expected.samples == 0 && expected.alive == 0)
 			continue;
-		ruler->told = ruler->stretches = 0;
+		ruler->told = ruler->spans = 0;
 		CHECK(cr_grid_next(grid, &bucket));
 		CHECK(bucket.start == a && bucket.covered == expected.covered);
 		CHECK(ruler->told == expected.covered &&
@@ -182,8 +233,12 @@ check_buckets(const Case *c, const CrGridSpec *spec, CrGrid *grid)
 		CHECK(bucket.resets == expected.resets &&
 			  bucket.discarded == expected.discarded);
 		CHECK(is_close(bucket.increase, expected.increase, scale));
+		CHECK(bucket.alive == expected.alive &&
+			  is_close(bucket.weighted, expected.weighted, reach));
+		alive += expected.alive;
 	}
 	CHECK(!cr_grid_next(grid, &bucket));
+	return alive;
 }
 
 static void
@@ -198,9 +253,10 @@ agrees_with_the_oracle(void)
 		CrGrid *grid = start(&spec, bytes, i % 2);
 		CrVerdict verdict;
 		CrVerdict at_once;
+		uint64_t alive = check_buckets(c, &spec, grid);
 
-		check_buckets(c, &spec, grid);
 		cr_grid_finish(grid, &verdict);
+		CHECK(ruler.alive == alive);
 		cr_grid_finish(start(&spec, bytes, i % 2 == 0), &at_once);
 		CHECK(verdicts_equal(&verdict, &at_once));
 		host_reclaim();
@@ -256,7 +312,7 @@ only_falls_are_decoded(void)
 			CR_WHOLE,	  {0},		   i < 2 ? CR_INTERPOLATE : CR_CARRY,
 			CR_NO_SINCE,  CR_NO_UNTIL, false,
 			bucket_start, bucket_end,  NULL,
-			&ruler};
+			NULL,		  &ruler};
 		CrCursor *cursor = cr_cursor_create(CR_WHOLE);
 		CrBucket bucket;
 		double total = 0;

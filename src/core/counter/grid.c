@@ -27,12 +27,22 @@ struct CrGrid
 	const CrBlock *block;	 /* NULL at the end */
 	const CrSample *samples; /* NULL until it is decoded */
 	uint32_t index;
+	bool ordinary; /* all the block's steps are, and no sample is skipped */
 
 	uint64_t passed; /* samples up to "previous", which exists unless 0 */
 	CrSample previous;
 	bool has_next;
 	CrSample next;
-	CrStep step; /* if both exist */
+	CrStep step; /* if both exist; after the last sample, the last step */
+
+	bool has_samples;
+	bool ended_early;
+	CrTime first_time;
+	CrPace window; /* under CR_PROMETHEUS, the last bucket's own steps */
+
+	/* The latest span of time alive, not yet reported. */
+	CrTime alive_from;
+	CrTime alive_to;
 };
 
 /* A bucket while it is being filled. */
@@ -40,12 +50,14 @@ typedef struct OpenBucket
 {
 	CrTime from; /* the bucket's edges, clipped or shifted */
 	CrTime to;
-	CrBucket bucket;
+	CrTime alive_from; /* clipped, but not shifted */
+	CrTime alive_to;
+	CrBucket *bucket;
 	CrSum whole_steps;
-	double shares;
+	double shares; /* of the steps that are not counted whole */
 	CrSample first;
 
-	/* The latest stretch of covered time, not yet reported. */
+	/* The latest span of covered time, not yet reported. */
 	bool reports;
 	CrTime covered_from;
 	CrTime covered_to;
@@ -111,6 +123,10 @@ next_block(CrGrid *grid)
 	grid->block = cr_cursor_next(grid->cursor);
 	grid->samples = NULL;
 	grid->index = 0;
+	grid->ordinary =
+		grid->block &&
+		cr_block_is_ordinary(grid->spec.kind, &grid->limits, grid->block) &&
+		!(grid->spec.options.skip_zeros && grid->block->first.value.whole == 0);
 }
 
 /* Look at the first unread sample, decoding only if the statistics lack it. */
@@ -208,25 +224,33 @@ cr_grid_start(CrGrid *grid, const CrGridSpec *spec, CrCursor *cursor)
 	grid->cursor = cursor;
 	grid->passed = 0;
 	grid->previous = grid->next = (CrSample){0};
-	grid->has_next = false;
+	grid->has_next = grid->has_samples = grid->ended_early = false;
+	grid->step.pace = grid->window = (CrPace){0};
+	grid->step.discarded = false;
+	grid->first_time = CR_NO_UNTIL;
+	grid->alive_from = grid->alive_to = CR_NO_SINCE;
 	if (spec->since >= spec->until)
 		return;
 
 	next_block(grid);
+	grid->has_samples = grid->block != NULL;
 	read_next(grid);
+	if (grid->has_next)
+		grid->first_time = grid->next.time;
 	if (spec->since != CR_NO_SINCE)
 		grid->start = spec->bucket_start(spec->arg, spec->since);
 	else if (grid->has_next)
 		grid->start = spec->bucket_start(spec->arg, grid->next.time);
 	seek(grid, sample_edge(spec, grid->start));
+	grid->ended_early = grid->passed > 0 && !grid->has_next;
 }
 
 static void
 report_covered(const CrGrid *grid, const OpenBucket *open)
 {
-	if (open->reports && grid->spec.covers &&
-		open->covered_from < open->covered_to)
-		grid->spec.covers(grid->spec.arg, open->covered_from, open->covered_to);
+	if (open->reports && open->covered_from < open->covered_to)
+		grid->spec.covers(grid->spec.arg, open->bucket->start,
+						  open->covered_from, open->covered_to);
 }
 
 static inline void
@@ -238,33 +262,65 @@ cover(const CrGrid *grid, OpenBucket *open, CrTime from, CrTime to)
 		open->covered_from = from;
 	}
 	open->covered_to = to;
-	open->bucket.covered += cr_duration(from, to);
+	open->bucket->covered += cr_duration(from, to);
 }
 
-/* Add the current step, or under CR_INTERPOLATE the bucket's share of it. */
+static void
+report_alive(CrGrid *grid)
+{
+	if (grid->spec.lives && grid->alive_from < grid->alive_to)
+		grid->spec.lives(grid->spec.arg, grid->alive_from, grid->alive_to);
+	grid->alive_from = grid->alive_to;
+}
+
 static inline void
-add_step(const CrGrid *grid, OpenBucket *open)
+live(CrGrid *grid, OpenBucket *open, CrTime from, CrTime to)
+{
+	if (from != grid->alive_to)
+	{
+		report_alive(grid);
+		grid->alive_from = from;
+	}
+	grid->alive_to = to;
+	open->bucket->alive += cr_duration(from, to);
+}
+
+/* Whether the method gives the bucket all of the current step. */
+static inline bool
+counts_whole(const CrGrid *grid, const OpenBucket *open)
+{
+	bool starts_within = grid->previous.time >= open->from;
+
+	if (grid->spec.method == CR_INTERPOLATE)
+		return starts_within && grid->next.time <= open->to;
+	return grid->next.time < open->to &&
+		   (starts_within || grid->spec.method == CR_CARRY);
+}
+
+/* Add the current step, or the bucket's share of it. */
+static inline void
+add_step(CrGrid *grid, OpenBucket *open)
 {
 	const CrStep *step = &grid->step;
-	CrTime from = grid->previous.time;
-	CrTime to = grid->next.time;
+	CrTime from = later(grid->previous.time, open->alive_from);
+	CrTime to = earlier(grid->next.time, open->alive_to);
 
-	if (step->discarded ||
-		(grid->spec.method == CR_PROMETHEUS && from < open->from))
+	if (step->discarded)
 		return;
-	if (grid->spec.method == CR_INTERPOLATE &&
-		(from < open->from || to > open->to))
+	if (from < to)
+		live(grid, open, from, to);
+	if (counts_whole(grid, open))
 	{
-		from = later(from, open->from);
-		to = earlier(to, open->to);
-		if (from >= to)
-			return;
+		cr_sum_add(grid->spec.kind, &open->whole_steps, step->amount);
+		cover(grid, open, grid->previous.time, grid->next.time);
+	}
+	else if (from < to)
+	{
 		open->shares += cr_rate(step->pace.amount, step->pace.duration,
 								cr_duration(from, to));
+		if (grid->spec.method == CR_INTERPOLATE)
+			cover(grid, open, from, to);
 	}
-	else
-		cr_sum_add(grid->spec.kind, &open->whole_steps, step->amount);
-	cover(grid, open, from, to);
 }
 
 /*
@@ -279,8 +335,7 @@ find_run_end(CrGrid *grid, CrTime before, CrSample *end)
 	uint32_t index = grid->index;
 	const CrSample *samples;
 
-	if (index == 1 && block->before_last.time < before &&
-		cr_block_is_ordinary(kind, &grid->limits, block))
+	if (grid->ordinary && block->before_last.time < before)
 	{
 		*end = block->before_last;
 		return block->count - 1;
@@ -289,11 +344,15 @@ find_run_end(CrGrid *grid, CrTime before, CrSample *end)
 	if (!grid->samples)
 		grid->samples = cr_cursor_samples(grid->cursor);
 	samples = grid->samples;
-	while (index + 1 < block->count && samples[index].time < before &&
-		   samples[index].time != samples[index + 1].time &&
-		   cr_step_is_ordinary(kind, &grid->limits, samples[index - 1],
-							   samples[index]))
-		index++;
+	if (grid->ordinary)
+		while (samples[index].time < before)
+			index++;
+	else
+		while (index + 1 < block->count && samples[index].time < before &&
+			   samples[index].time != samples[index + 1].time &&
+			   cr_step_is_ordinary(kind, &grid->limits, samples[index - 1],
+								   samples[index]))
+			index++;
 	*end = samples[index - 1];
 	return index;
 }
@@ -321,10 +380,33 @@ add_run(CrGrid *grid, OpenBucket *open)
 	cr_sum_add(kind, &open->whole_steps,
 			   cr_sum_between(kind, grid->previous.value, end.value));
 	cover(grid, open, grid->previous.time, end.time);
-	open->bucket.samples += length;
+	live(grid, open, grid->previous.time, end.time);
+	open->bucket->samples += length;
 	grid->index += length;
 	grid->passed += length;
 	grid->previous = end;
+}
+
+/* read_next and read_step, which inside an ordinary block have nothing to ask.
+ */
+static inline void
+advance(CrGrid *grid)
+{
+	CrKind kind = grid->spec.kind;
+
+	if (grid->ordinary && grid->samples && grid->index > 1 &&
+		grid->index + 1 < grid->block->count &&
+		!cr_validator_is_watching(&grid->validator))
+	{
+		grid->next = grid->samples[grid->index++];
+		grid->step.amount =
+			cr_sum_between(kind, grid->previous.value, grid->next.value);
+		grid->step.pace = cr_pace(kind, grid->previous, grid->next);
+		grid->step.reset = grid->step.discarded = false;
+		return;
+	}
+	read_next(grid);
+	read_step(grid);
 }
 
 static void
@@ -335,19 +417,17 @@ fill(CrGrid *grid, OpenBucket *open)
 	{
 		if (grid->passed > 0)
 		{
-			open->bucket.resets += grid->step.reset;
-			open->bucket.discarded += grid->step.discarded;
+			open->bucket->resets += grid->step.reset;
+			open->bucket->discarded += grid->step.discarded;
 			add_step(grid, open);
 		}
-		open->bucket.samples++;
+		open->bucket->samples++;
 		grid->passed++;
 		grid->previous = grid->next;
 		add_run(grid, open);
-		read_next(grid);
-		read_step(grid);
+		advance(grid);
 	}
-	if (grid->spec.method == CR_INTERPOLATE && grid->has_next &&
-		grid->passed > 0)
+	if (grid->has_next && grid->passed > 0)
 		add_step(grid, open);
 }
 
@@ -357,11 +437,11 @@ seconds_between(CrTime from, CrTime to)
 	return (double) cr_duration(from, to) / CR_SECOND;
 }
 
-/* Stretch the increase towards the window's edges, as Prometheus 3 does. */
+/* Extend the increase towards the window's edges, as Prometheus 3 does. */
 static void
 extrapolate(const CrGrid *grid, OpenBucket *open, CrTime end)
 {
-	CrBucket *bucket = &open->bucket;
+	CrBucket *bucket = open->bucket;
 	double span = seconds_between(open->first.time, grid->previous.time);
 	double mean = span / (double) (bucket->samples - 1);
 	double head = seconds_between(bucket->start, open->first.time);
@@ -378,18 +458,17 @@ extrapolate(const CrGrid *grid, OpenBucket *open, CrTime end)
 	bucket->increase *= (span + head + tail) / span;
 	bucket->covered = cr_duration(bucket->start, end);
 	if (grid->spec.covers)
-		grid->spec.covers(grid->spec.arg, bucket->start, end);
+		grid->spec.covers(grid->spec.arg, bucket->start, bucket->start, end);
 }
 
-/* Move "start" to the first bucket that can have a sample or a figure. */
+/* Move "start" to the first bucket that has a sample or time alive. */
 static void
 skip_empty(CrGrid *grid, CrTime *end)
 {
 	const CrGridSpec *spec = &grid->spec;
 	CrTime time = grid->next.time - (spec->method == CR_PROMETHEUS);
 
-	if (grid->has_next && spec->method == CR_INTERPOLATE && grid->passed > 0 &&
-		!grid->step.discarded)
+	if (grid->has_next && grid->passed > 0 && !grid->step.discarded)
 		return;
 	if (!grid->has_next || grid->next.time >= grid->stop)
 		grid->start = CR_NO_UNTIL;
@@ -409,11 +488,49 @@ has_bucket(const CrGrid *grid)
 		   (grid->passed > 0 && grid->previous.time >= grid->start);
 }
 
+/* What the bucket's own rate, from "amount", gives in its time alive. */
+static inline double
+weigh(const OpenBucket *open, double amount)
+{
+	const CrBucket *bucket = open->bucket;
+
+	if (bucket->covered == 0)
+		return open->shares;
+	if (bucket->alive == bucket->covered)
+		return amount;
+	return bucket->alive ? cr_rate(amount, bucket->covered, bucket->alive) : 0;
+}
+
+static inline void
+close_bucket(CrGrid *grid, OpenBucket *open, CrTime end)
+{
+	CrBucket *bucket = open->bucket;
+
+	bucket->increase = cr_sum_round(grid->spec.kind, open->whole_steps);
+	if (grid->spec.method == CR_INTERPOLATE)
+		bucket->increase += open->shares;
+	bucket->weighted = weigh(open, bucket->increase);
+	if (grid->spec.method != CR_PROMETHEUS)
+		return;
+
+	/*
+	 * Prometheus spreads the increase over the whole window, so that is the
+	 * counter's speed only if it is alive throughout.
+	 */
+	grid->window = (CrPace){bucket->increase, bucket->covered};
+	if (bucket->covered == 0)
+		return;
+	extrapolate(grid, open, end);
+	if (bucket->alive == bucket->covered)
+		bucket->weighted = bucket->increase;
+}
+
 bool
 cr_grid_next(CrGrid *grid, CrBucket *bucket)
 {
 	const CrGridSpec *spec = &grid->spec;
-	OpenBucket open = {0};
+	bool shifted = spec->method == CR_PROMETHEUS;
+	OpenBucket open;
 	CrTime end;
 
 	if (!has_bucket(grid))
@@ -426,16 +543,18 @@ cr_grid_next(CrGrid *grid, CrBucket *bucket)
 
 	open.from = sample_edge(spec, grid->start);
 	open.to = sample_edge(spec, end);
-	open.bucket.start = grid->start;
-	open.reports = spec->method != CR_PROMETHEUS;
+	open.alive_from = shifted ? grid->start : open.from;
+	open.alive_to = shifted ? end : open.to;
+	open.bucket = bucket;
+	open.whole_steps = (CrSum){0};
+	open.shares = 0;
+	open.reports = !shifted && spec->covers;
+	open.covered_from = open.covered_to = 0;
+	*bucket = (CrBucket){.start = grid->start};
+
 	fill(grid, &open);
 	report_covered(grid, &open);
-
-	open.bucket.increase =
-		cr_sum_round(spec->kind, open.whole_steps) + open.shares;
-	if (spec->method == CR_PROMETHEUS && open.bucket.covered > 0)
-		extrapolate(grid, &open, end);
-	*bucket = open.bucket;
+	close_bucket(grid, &open, end);
 	grid->start = end;
 	return true;
 }
@@ -443,10 +562,32 @@ cr_grid_next(CrGrid *grid, CrBucket *bucket)
 void
 cr_grid_finish(CrGrid *grid, CrVerdict *verdict)
 {
-	OpenBucket rest = {.from = CR_NO_SINCE, .to = grid->stop};
+	OpenBucket rest = {
+		.from = CR_NO_SINCE, .to = grid->stop, .bucket = &(CrBucket){0}};
 
+	report_alive(grid);
+	grid->spec.lives = NULL;
 	fill(grid, &rest);
 	grid->start = CR_NO_UNTIL;
 	cr_validator_finish(&grid->validator, grid->passed + grid->has_next,
 						grid->has_next ? grid->next : grid->previous, verdict);
+}
+
+CrGridEnds
+cr_grid_ends(const CrGrid *grid)
+{
+	CrPace latest = grid->window.duration ? grid->window : grid->step.pace;
+	CrGridEnds ends = {
+		.has_samples = grid->has_samples,
+		.first_time = grid->first_time,
+		.last_time = grid->passed > 0 ? grid->previous.time : CR_NO_SINCE,
+		.next_time = grid->has_next ? grid->next.time : CR_NO_UNTIL,
+		.ended_early = grid->ended_early};
+
+	if (!grid->has_next && !grid->step.discarded && grid->step.pace.duration)
+	{
+		ends.last_step = grid->step.pace.duration;
+		ends.last_speed = cr_rate(latest.amount, latest.duration, CR_SECOND);
+	}
+	return ends;
 }

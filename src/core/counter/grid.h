@@ -27,7 +27,7 @@ typedef struct CrGridSpec
 	CrTime since; /* CR_NO_SINCE: from the bucket of the first sample */
 	CrTime until; /* exclusive; CR_NO_UNTIL: to the bucket of the last */
 
-	/* Jump over the buckets that have no sample and no figure. */
+	/* Jump over the buckets that have no sample and no time alive. */
 	bool skip_empty;
 
 	/* The start of the bucket that holds a time, and of the one after it. */
@@ -35,11 +35,17 @@ typedef struct CrGridSpec
 	CrTime (*bucket_end)(void *arg, CrTime time);
 
 	/*
-	 * Optional.  Before it returns a bucket, cr_grid_next tells the stretches
+	 * Optional.  Before it returns a bucket, cr_grid_next tells the spans
 	 * [from, to) that its rate is over: in order, and apart, so usually one.
 	 * Under CR_CARRY the first may begin before the bucket.
 	 */
-	void (*covers)(void *arg, CrTime from, CrTime to);
+	void (*covers)(void *arg, CrTime bucket, CrTime from, CrTime to);
+
+	/*
+	 * Optional.  By the end of cr_grid_finish it has been told the time alive
+	 * of all buckets, likewise, in spans that run on across their edges.
+	 */
+	void (*lives)(void *arg, CrTime from, CrTime to);
 	void *arg;
 } CrGridSpec;
 
@@ -51,7 +57,32 @@ typedef struct CrBucket
 	uint64_t samples;
 	uint64_t resets;
 	uint64_t discarded;
+
+	/*
+	 * For sums of series: the microseconds of the bucket that lie in counted
+	 * steps, wherever those end, and what the counter's own rate gives in that
+	 * time.  Without a rate of its own, it has that of those steps.
+	 */
+	uint64_t alive;
+	double weighted;
 } CrBucket;
+
+/* Where a grid stands among its cursor's samples. */
+typedef struct CrGridEnds
+{
+	bool has_samples;  /* even if they are zeros that are skipped */
+	CrTime first_time; /* CR_NO_UNTIL if there is no reading */
+	CrTime last_time;  /* of the last one passed, or CR_NO_SINCE */
+	CrTime next_time;  /* of the one after that, or CR_NO_UNTIL */
+
+	/*
+	 * If there is none after it: the step that led to it, or 0 microseconds
+	 * unless that was counted, and the latest speed, a second.
+	 */
+	uint64_t last_step;
+	double last_speed;
+	bool ended_early; /* before the range, so that the step is unknown */
+} CrGridEnds;
 
 typedef struct CrGrid CrGrid;
 
@@ -76,5 +107,8 @@ extern bool cr_grid_next(CrGrid *grid, CrBucket *bucket);
  * without visiting buckets, for those who must know before the first row.
  */
 extern void cr_grid_finish(CrGrid *grid, CrVerdict *verdict);
+
+/* It may be asked at any time after cr_grid_start. */
+extern CrGridEnds cr_grid_ends(const CrGrid *grid);
 
 #endif

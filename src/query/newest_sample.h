@@ -1,0 +1,19 @@
+/*
+ * newest_sample.h
+ *	  How far a stream has come, without reading its series.
+ */
+#ifndef QUERY_NEWEST_SAMPLE_H
+#define QUERY_NEWEST_SAMPLE_H
+
+#include "utils/snapshot.h"
+
+#include "store/catalog/stream.h"
+
+/*
+ * The newest time, up to "now", that a consumer or a sorted run has on record;
+ * or DT_NOBEGIN.  A record that a sample in the future has spoilt is left out.
+ */
+extern CrTime newest_sample(const Stream *stream, Snapshot snapshot,
+							CrTime now);
+
+#endif
