@@ -20,8 +20,9 @@ static const TableDef version_table = {
 int
 storage_version_wanted(void)
 {
-	return release_is_installed("1.1.0") ? STORAGE_VERSION_LATEST
-										 : STORAGE_VERSION_FIRST;
+	if (!release_is_installed("1.1.0"))
+		return STORAGE_VERSION_FIRST;
+	return STORAGE_VERSION_LATEST;
 }
 
 bool
