@@ -93,6 +93,10 @@ CALL feed($$# TYPE "a\"b" gauge
 {"f\"g"} 1
 # TYPE "h gauge$$);
 
+-- A declaration that cannot be read is a reject, but prose is not.
+CALL feed(E'# TYPE a guage\n# TYPE b\n# TYPE\u00A0c gauge\n# TYPE d\u00A0gauge\n# TYPE e gauge too',
+    E'# type "of thing\n# Types follow\n# TYPES\n#type\tf  Gauge\nf 0\n# TYPE g unknown\ng 1');
+
 -- A page counts seconds or milliseconds, and nothing finer.
 CALL feed(E'a 0 12345678901234567890.1\na 1 1746525600.5\na 2 1746525600000\n# EOF',
     E'a 3 1746525600\na 4 15000\na 0 1746525600000000');

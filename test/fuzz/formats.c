@@ -86,6 +86,7 @@ define_stream(const char *format, size_t choice)
 {
 	Stream *stream = palloc0(sizeof(Stream));
 
+	stream->name = "fuzz";
 	stream->format = pstrdup(format);
 	stream->time_field = "ts";
 	stream->value_type = value_types[choice % lengthof(value_types)];

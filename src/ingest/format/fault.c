@@ -81,6 +81,15 @@ parser_fault_in_value(Parser *parser, Slice metric, Slice value,
 					 problem);
 }
 
+void
+parser_no_value(Parser *parser, Slice metric)
+{
+	char room[QUOTE_ROOM];
+
+	if (!parser->warnings.told_no_value)
+		warnings_no_value(&parser->warnings, quote(metric, room));
+}
+
 bool
 parser_check_text(Parser *parser, Slice text)
 {

@@ -19,6 +19,9 @@ extern bool parser_fault_in(Parser *parser, const char *what, Slice text,
 extern void parser_fault_in_value(Parser *parser, Slice metric, Slice value,
 								  const char *problem);
 
+/* No fault, but worth a warning: a wanted value is NaN or null. */
+extern void parser_no_value(Parser *parser, Slice metric);
+
 static inline bool
 parser_has_fault(const Parser *parser)
 {

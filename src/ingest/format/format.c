@@ -111,6 +111,7 @@ parser_create(const Stream *stream)
 	initStringInfo(&parser->key);
 	initStringInfo(&parser->next_key);
 	initStringInfo(&parser->metric);
+	warnings_init(&parser->warnings, stream);
 	if (parser->format->prepare)
 		parser->state = parser->format->prepare(stream);
 	return parser;
@@ -138,4 +139,6 @@ parser_read(Parser *parser, const char *data, size_t size, TimestampTz time,
 	parser->sink = sink;
 	parser->message_time = time;
 	parser->format->read(parser, (Slice){data, (int) size});
+	if (parser->warnings.messages_left > 0)
+		warnings_end_message(&parser->warnings);
 }

@@ -145,11 +145,17 @@ emit(Parser *parser)
 	const Field *end = &state->fields[state->count];
 	TimestampTz time;
 
+	for (const Field *each = counter; each < end; each++)
+		if (unlikely(each->item.type == ITEM_NULL && each->item.data))
+			parser_no_value(parser, each->mapping.name);
+
 	/* The time and labels of another kind of document are not our concern. */
 	while (counter < end && counter->item.type == ITEM_NULL)
 		counter++;
 	if (counter == end || !json_item_time(parser, state->fields[0].item, &time))
 		return;
+	if (unlikely(state->fields[0].item.type == ITEM_NULL))
+		warnings_no_time(&parser->warnings);
 
 	for (int i = 1; i < state->first_counter; i++)
 	{

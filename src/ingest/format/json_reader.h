@@ -4,9 +4,9 @@
  *
  * A fault inside a string (a NUL, bad UTF-8, a bad escape) is only noted,
  * since it leaves no doubt where the document ends.  Any other also leaves the
- * reader broken, and a broken reader finds nothing more.  Escapes that are
- *valid JSON but no text, such as \u0000, are a fault only in a string that is
- *used.
+ * reader broken, and a broken reader finds nothing more.  An escape that is
+ * valid JSON but no text, such as \u0000, is a fault only in a string that is
+ * used.
  */
 #ifndef INGEST_FORMAT_JSON_READER_H
 #define INGEST_FORMAT_JSON_READER_H

@@ -6,8 +6,7 @@
 
 #include "ingest/format/label_cache.h"
 
-/* Few enough to stay in the processor's cache, as only their starts are used.
- */
+/* Few enough for the parts in use to stay in the processor's cache. */
 #define SLOT_BITS 8
 
 /* No power of two, or the starts of all slots would compete for that cache. */

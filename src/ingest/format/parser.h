@@ -16,6 +16,7 @@
 
 #include "ingest/format/sink.h"
 #include "ingest/format/slice.h"
+#include "ingest/format/warnings.h"
 #include "store/catalog/stream.h"
 
 typedef struct Parser Parser;
@@ -52,6 +53,8 @@ struct Parser
 	int counter_count;
 
 	MemoryContext try_memory; /* for parser_try */
+
+	Warnings warnings;
 
 	/* The message */
 	SampleSink *sink;

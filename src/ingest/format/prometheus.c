@@ -304,27 +304,44 @@ read_sample(Page *page, Slice line)
 		label_cache_put(slot, labels, parser->key_labels);
 }
 
-/* Only "# TYPE name type" means anything to us. */
+/* Read "name type".  Return false if the text is not that. */
+static bool
+read_declaration(Page *page, const char *p, const char *end)
+{
+	bool quoted;
+	Slice name = {0};
+
+	if (p == end || !is_blank(*p))
+		return false;
+	p = skip_blanks(p, end);
+	quoted = p < end && *p == '"';
+	p = read_name(page->parser, p, end, "a metric", &name);
+	if (!p || p == end || !is_blank(*p))
+		return false;
+	return families_declare(page->families,
+							quoted ? families_keep(page->families, name) : name,
+							slice_between(skip_blanks(p, end), end));
+}
+
+/*
+ * Only "# TYPE name type" means anything to us.  One that cannot be read would
+ * let a gauge pass for a counter, so it is a reject, unless it may be prose.
+ */
 static void
 read_comment(Page *page, Slice line)
 {
 	const char *end = slice_end(line);
-	Slice keyword = next_word(line.data + 1, end);
-	const char *type = end;
-	Slice name;
+	const char *p = skip_blanks(line.data + 1, end);
 
-	if (keyword.size != 4 || pg_strncasecmp(keyword.data, "TYPE", 4) != 0)
+	if (end - p <= 4 || (*p | 0x20) != 't' ||
+		pg_strncasecmp(p, "TYPE", 4) != 0 || page->parser->counter_count > 0 ||
+		read_declaration(page, p + 4, end))
 		return;
-	while (type > slice_end(keyword) && !is_blank(type[-1]))
-		type--;
-	name = slice_trim(slice_between(slice_end(keyword), type));
-	if (name.size > 0 && name.data[0] == '"')
-	{
-		if (!read_quoted(page->parser, name.data, slice_end(name), &name))
-			return;
-		name = families_keep(page->families, name);
-	}
-	families_declare(page->families, name, slice_between(type, end));
+	if (memcmp(p, "TYPE", 4) == 0 && (is_blank(p[4]) || IS_HIGHBIT_SET(p[4])))
+		parser_fault_in(page->parser, "comment", line,
+						"does not declare a metric and a known type");
+	else
+		parser_forget_fault(page->parser);
 }
 
 static bool

@@ -92,8 +92,9 @@ emit(Parser *parser)
 		return;
 	if (!document->value.data)
 		parser_fault(parser, "document has no \"value\"");
-	else if (document->value.type != ITEM_NULL &&
-			 json_item_time(parser, document->timestamp, &time))
+	else if (document->value.type == ITEM_NULL)
+		parser_no_value(parser, metric);
+	else if (json_item_time(parser, document->timestamp, &time))
 		parser_emit_wanted(parser, metric, time,
 						   json_item_text(parser, document->value));
 }

@@ -32,6 +32,7 @@ typedef struct Family
 struct Families
 {
 	MemoryContext memory; /* for one message */
+	bool has_copies;	  /* of names, in that memory */
 	struct family_hash *table;
 	uint64 seed;   /* so that no page can make its names collide */
 	Family latest; /* most lines belong to the family just declared */
@@ -61,7 +62,9 @@ static const struct
 				  {"summary", FAMILY_DISTRIBUTION},
 				  {"stateset", FAMILY_GAUGE},
 				  {"gaugehistogram", FAMILY_GAUGE_HISTOGRAM},
-				  {"info", FAMILY_INFO}};
+				  {"info", FAMILY_INFO},
+				  {"untyped", FAMILY_UNTYPED},
+				  {"unknown", FAMILY_UNTYPED}};
 
 /* The lines that a family has beside those of its own name. */
 static const struct
@@ -97,8 +100,9 @@ void
 families_reset(Families *families)
 {
 	/* One huge page must not make every later reset slow. */
-	if (families->table->members == 0)
+	if (families->table->members == 0 && !families->has_copies)
 		return;
+	families->has_copies = false;
 	MemoryContextReset(families->memory);
 	families->table =
 		family_create(families->memory, INITIAL_FAMILIES, families);
@@ -109,21 +113,25 @@ families_keep(Families *families, Slice name)
 {
 	char *copy = MemoryContextAlloc(families->memory, name.size);
 
+	families->has_copies = true;
 	return (Slice){memcpy(copy, name.data, name.size), name.size};
 }
 
-void
+bool
 families_declare(Families *families, Slice name, Slice type)
 {
-	bool found;
-	Family *family = family_insert(families->table, name, &found);
-
-	family->type = FAMILY_UNTYPED;
 	for (size_t i = 0; i < lengthof(type_names); i++)
 		if (strlen(type_names[i].name) == (size_t) type.size &&
 			pg_strncasecmp(type_names[i].name, type.data, type.size) == 0)
+		{
+			bool found;
+			Family *family = family_insert(families->table, name, &found);
+
 			family->type = type_names[i].type;
-	families->latest = *family;
+			families->latest = *family;
+			return true;
+		}
+	return false;
 }
 
 static FamilyType

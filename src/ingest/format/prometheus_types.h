@@ -24,8 +24,8 @@ extern void families_reset(Families *families);
 /* A copy of a name that lasts until the next reset. */
 extern Slice families_keep(Families *families, Slice name);
 
-/* The name must last until the next reset. */
-extern void families_declare(Families *families, Slice name, Slice type);
+/* The name must last until the next reset.  False for an unknown type. */
+extern bool families_declare(Families *families, Slice name, Slice type);
 
 extern MetricType families_classify(Families *families, Slice metric);
 

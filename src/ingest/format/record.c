@@ -214,6 +214,8 @@ parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 	{
 		if (problem)
 			parser_fault_in_value(parser, metric, value, problem);
+		else
+			parser_no_value(parser, metric);
 		return;
 	}
 	if (unlikely(!time_is_in_range(time)))
@@ -231,6 +233,8 @@ parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 	problem = build_key(parser, name, &key);
 	if (unlikely(name.data != metric.data))
 		pfree(unconstify(char *, name.data));
+	if (!problem && unlikely(parser->warnings.messages_left > 0))
+		warnings_watch_key(&parser->warnings, key);
 	if (!problem)
 		problem = parser->sink->sample(parser->sink, key, sample);
 	if (unlikely(problem))

@@ -109,9 +109,15 @@ emit_metric(Parser *parser, const Document *document)
 		Slice metric = parser_join_metric(parser, name, field);
 
 		CHECK_FOR_INTERRUPTS();
-		if (item.type == ITEM_NULL ||
-			!parser_wants(parser, metric, is_numeric(item)) ||
-			!json_check_key(parser, field))
+		if (!parser_wants(parser, metric,
+						  item.type == ITEM_NULL || is_numeric(item)))
+			continue;
+		if (item.type == ITEM_NULL)
+		{
+			parser_no_value(parser, metric);
+			continue;
+		}
+		if (!json_check_key(parser, field))
 			continue;
 		if (!begun && !begin_samples(parser, document, &time))
 			return;
