@@ -6,7 +6,7 @@
 use strict;
 use warnings;
 
-use CounterRate::Redis;
+use CounterRate::Kafka;
 use CounterRate::Test;
 use CounterRate::Workers;
 use PostgreSQL::Test::Utils;
@@ -21,7 +21,7 @@ my $node = start_node(
 	'client_min_messages = error',
 	'jit = off'
 );
-my $redis = CounterRate::Redis->start;
+my $kafka = CounterRate::Kafka->start;
 my ($watcher, $holder, $owner, $writer) =
   map { $node->background_psql('postgres', on_error_stop => 0) } 1 .. 4;
 $_->set_query_timer_restart for $watcher, $holder, $owner, $writer;
@@ -29,7 +29,7 @@ my %pid = map { $_ => $_->query_safe('SELECT pg_backend_pid()') } $owner, $write
 
 my $settings = '{"segment.rows": 2, "batch.timeout": "2 ms"}';
 make_stream($node, 'inbox', $settings);
-make_stream($node, 'broker', $settings, $redis->url('k'));
+make_stream($node, 'broker', $settings, $kafka->topic('k'));
 sql($node, "CREATE ROLE heir; SELECT counter_rate.publish('inbox', '[')");
 my %table = map { $_ => storage_table($node, $_, '') } qw(inbox broker);
 my %sent = (inbox => 0, broker => 0);
@@ -41,6 +41,7 @@ my %commands = (
 	(map { $_ => "SELECT counter_rate.$_(%2\$d)" } qw(pause_stream resume_stream retry_rejects)),
 	seek_stream => q{SELECT counter_rate.seek_stream(%2$d, 'latest')},
 	settings => $alter . q{settings => '{"series.limit": 99}')},
+	consumers => $alter . q{settings => '{"consumers": 2}')},
 	source => $alter
 	  . q{source => (SELECT source FROM counter_rate_storage.stream WHERE relation = %2$d))},
 	add_labels => $alter . q{add_labels => ARRAY['l' || md5(random()::text)])},
@@ -105,7 +106,7 @@ sub add_segment
 	my ($stream) = @_;
 	my @range = ($sent{$stream} + 1, $sent{$stream} += 2);
 	return $watcher->query_safe(publishing($stream, @range)) if $stream eq 'inbox';
-	return $redis->produce('k', [ map { numbered_message($_) } @range ]);
+	return $kafka->produce('k', [ map { numbered_message($_) } @range ]);
 }
 
 # Hold a consumer in the middle of a batch, or a builder in that of a build.
@@ -144,7 +145,7 @@ for my $first (grep { $_ ne 'drop_stream' } sort keys %commands)
 {
 	for my $second (sort keys %commands)
 	{
-		my $stream = "$first $second" =~ /seek/ ? 'broker' : 'inbox';
+		my $stream = "$first $second" =~ /seek|consumers/ ? 'broker' : 'inbox';
 		$writer->query_safe('BEGIN; ' . inserting($stream, 'false'));
 		hold('builder', $stream);
 		start($owner, 'BEGIN; ' . command($first, $stream));
