@@ -139,8 +139,8 @@ rollup_of_call(const CallSite *site, FunctionCallInfo fcinfo)
 {
 	if (!PG_ARGISNULL(0))
 		return (Rollup *) PG_GETARG_POINTER(0);
-	return MemoryContextAllocZero(
-		call_state_context(site, fcinfo),
+	return spill_pool_allocate_state(
+		site->pool, call_state_context(site, fcinfo),
 		site->mode == CALL_WINDOW ? sizeof(RunningRollup) : sizeof(Rollup));
 }
 

@@ -24,12 +24,11 @@ typedef struct GroupedSamples
 	const AggregateArguments *arguments;
 } GroupedSamples;
 
-/* The state under the other modes.  CALL_ORDERED puts nothing in the sample
- * set. */
+/* The state under the other modes.  CALL_ORDERED leaves the set empty. */
 typedef struct RunningSamples
 {
 	GroupedSamples group;
-	bool stale;	   /* some sample of the sample set is not in the reducer */
+	bool stale;	   /* some sample of the set is not in the reducer */
 	CrTime latest; /* of the samples in the reducer */
 	CrKind kind;   /* of the reducer */
 	CrReducer reducer;
@@ -41,8 +40,7 @@ typedef struct RunningSamples
 	CrReducer *float_twin;
 } RunningSamples;
 
-/* A partial state is this, the arguments if it says so, and the sample set's
- * spill buffer. */
+/* A partial state is this, the arguments if it says so, and the set's bytes. */
 typedef struct PartialHeader
 {
 	uint64 floats : 1;
@@ -65,8 +63,8 @@ static GroupedSamples *
 group_create(CallSite *site, FunctionCallInfo fcinfo,
 			 const AggregateArguments *arguments, bool running)
 {
-	GroupedSamples *group = MemoryContextAllocZero(
-		call_state_context(site, fcinfo),
+	GroupedSamples *group = spill_pool_allocate_state(
+		site->pool, call_state_context(site, fcinfo),
 		running ? sizeof(RunningSamples) : sizeof(GroupedSamples));
 
 	group->arguments = call_keep_arguments(site, fcinfo, arguments);
@@ -125,8 +123,7 @@ add_running(CallSite *site, MemoryContext context, RunningSamples *state,
 		return;
 	}
 
-	/* With the sample set to start again from, a change of kind needs no twin.
-	 */
+	/* With the set to start again from, a change of kind needs no twin. */
 	sample_set_add(site->pool, context, &state->group.set, kind, sample);
 	if (!in_order || sample_set_kind(&state->group.set) != state->kind)
 		state->stale = true;
@@ -166,8 +163,8 @@ add_any_row(FunctionCallInfo fcinfo, CounterAggregate aggregate)
 
 /*
  * Take the commonest row without a call or a stack frame: a small step of a
- * whole number, on a regular clock.  It is never a sample set's first, so the
- * sample set's kind is already right.
+ * whole number, on a regular clock.  It is never a set's first, so the set's
+ * kind is already right.
  */
 static pg_attribute_always_inline Datum
 add_row(FunctionCallInfo fcinfo, CounterAggregate aggregate)

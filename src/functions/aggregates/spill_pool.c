@@ -2,13 +2,12 @@
  * spill_pool.c
  *	  Growing aggregate states that share one budget and one spill file.
  *
- * In memory a spill buffer is a list of pages, which grow with it and are cut
- * from blocks.  Pages are never freed singly: the blocks of an aggregate
- * context are given back together, when the context is reset or the spill pool
- * spills.
+ * In memory a buffer is a list of pages, which grow with it and are cut from
+ * blocks.  Pages are never freed singly: the blocks of an aggregate context are
+ * given back together, when the context is reset or the pool spills.
  *
- * In the file a spill buffer is a list of extents, each of which begins with
- * the link to the one before it, so that nothing written is ever changed.
+ * In the file a buffer is a list of extents, each of which begins with the link
+ * to the one before it, so that nothing written is ever changed.
  */
 #include "postgres.h"
 
@@ -25,6 +24,9 @@
 
 #define BLOCK_SIZE 16384
 
+/* States are cut from slabs of this size, in their aggregate context. */
+#define SLAB_SIZE 1024
+
 /* Many groups have a handful of samples, so the first page is small. */
 #define FIRST_PAGE_SIZE SPILL_BUFFER_MAX_RESERVE
 #define MIN_PAGE_SIZE 176
@@ -36,8 +38,7 @@
 #define LINK_OFFSET(link) ((link) >> LINK_SIZE_BITS)
 #define LINK_SIZE(link) ((link) &MAX_EXTENT_SIZE)
 
-/* So many bytes of a spill buffer are kept from the walk that finds its start.
- */
+/* So many bytes of a buffer are kept from the walk that finds its start. */
 #define READ_AHEAD_SIZE 65536
 
 typedef struct SpillBufferPage
@@ -48,7 +49,7 @@ typedef struct SpillBufferPage
 
 #define PAGE_DATA(page) ((uint8 *) ((page) + 1))
 
-/* The part of a spill buffer that is in memory. */
+/* The part of a buffer that is in memory. */
 typedef struct Resident
 {
 	SpillBufferHead head;
@@ -59,17 +60,19 @@ typedef struct Resident
 	SpillBufferPage first; /* its data follows */
 } Resident;
 
-/* The memory of the spill buffers of one aggregate context. */
+/* The memory of the buffers of one aggregate context. */
 typedef struct Arena
 {
 	MemoryContext owner;
 	MemoryContextCallback on_reset;
-	bool live; /* the owner has not been reset since it made a spill buffer */
-	bool spilled; /* some of its spill buffers have extents */
+	bool live;	  /* the owner has not been reset since it made a buffer */
+	bool spilled; /* some of its buffers have extents */
 	Resident *residents;
 	List *blocks;
 	uint8 *free; /* the rest of the last block */
 	size_t free_size;
+	uint8 *slab; /* the rest of the last slab */
+	size_t slab_size;
 } Arena;
 
 struct SpillPool
@@ -85,7 +88,7 @@ struct SpillPool
 	SpillFile *file; /* or NULL */
 };
 
-/* Bytes of a spill buffer: in memory, or else at "offset" in the file. */
+/* Bytes of a buffer: in memory, or else at "offset" in the file. */
 typedef struct Span
 {
 	const uint8 *data;
@@ -156,7 +159,7 @@ spill_pool_for_call(FunctionCallInfo fcinfo)
 
 /*
  * The arena is in the query's context, which outlasts the owner.  The blocks
- * may be gone by now, so they are left for the spill pool to collect.
+ * may be gone by now, so they are left for the pool to collect.
  */
 static void
 owner_was_reset(void *arg)
@@ -166,6 +169,7 @@ owner_was_reset(void *arg)
 	arena->live = false;
 	arena->spilled = false;
 	arena->residents = NULL;
+	arena->slab_size = 0;
 }
 
 static void
@@ -210,6 +214,24 @@ find_arena(SpillPool *pool, MemoryContext owner)
 	return arena;
 }
 
+void *
+spill_pool_allocate_state(SpillPool *pool, MemoryContext owner, size_t size)
+{
+	Arena *arena = find_arena(pool, owner);
+	void *state;
+
+	size = MAXALIGN(size);
+	if (arena->slab_size < size)
+	{
+		arena->slab_size = Max(size, SLAB_SIZE);
+		arena->slab = MemoryContextAlloc(owner, arena->slab_size);
+	}
+	state = memset(arena->slab, 0, size);
+	arena->slab += size;
+	arena->slab_size -= size;
+	return state;
+}
+
 static size_t
 page_size(const Resident *resident, const SpillBufferPage *page)
 {
@@ -217,7 +239,7 @@ page_size(const Resident *resident, const SpillBufferPage *page)
 }
 
 static void
-spill_buffer(SpillFile *file, Resident *resident)
+write_extents(SpillFile *file, Resident *resident)
 {
 	SpillBuffer *buffer = resident->buffer;
 
@@ -265,8 +287,7 @@ prepare_file(SpillPool *pool)
 	spill_file_clear(pool->file);
 }
 
-/* Get back the blocks of dead spill buffers or, if there are none, of all spill
- * buffers. */
+/* Get back the blocks of dead buffers or, if there are none, of all. */
 static void
 reclaim_blocks(SpillPool *pool)
 {
@@ -285,15 +306,14 @@ reclaim_blocks(SpillPool *pool)
 
 		for (Resident *each = arena->residents; each; each = each->next)
 		{
-			spill_buffer(pool->file, each);
+			write_extents(pool->file, each);
 			arena->spilled = true;
 		}
 		release_blocks(pool, arena);
 	}
 }
 
-/* Give an arena another block.  This is where spill buffers lose their heads.
- */
+/* Give an arena another block.  This is where buffers lose their heads. */
 static void
 add_block(SpillPool *pool, Arena *arena)
 {
@@ -320,16 +340,14 @@ add_block(SpillPool *pool, Arena *arena)
 	MemoryContextSwitchTo(old);
 }
 
-/* At about this size the pages' headers waste as much as the last one's room.
- */
+/* At this size the pages' headers waste about as much as the last's room. */
 static size_t
-next_page_size(size_t spill_buffer_size)
+next_page_size(size_t buffer_size)
 {
-	return Max((size_t) sqrt(96.0 * (double) spill_buffer_size), MIN_PAGE_SIZE);
+	return Max((size_t) sqrt(96.0 * (double) buffer_size), MIN_PAGE_SIZE);
 }
 
-/* Give a spill buffer an empty page: of "wanted" bytes, if that is convenient.
- */
+/* Give a buffer an empty page: of "wanted" bytes, if that is convenient. */
 void
 spill_buffer_add_page(SpillPool *pool, MemoryContext owner, SpillBuffer *buffer,
 					  size_t wanted)
@@ -520,7 +538,7 @@ spill_buffer_serialize(SpillPool *pool, const SpillBuffer *buffer,
 /*
  * The deserialization function of every aggregate with a spill buffer.  The
  * server passes its result straight to the combine function, which only appends
- * the bytes to a spill buffer, so they are left as they are.
+ * the bytes to a buffer, so they are left as they are.
  */
 Datum
 counter_rate_deserialize(PG_FUNCTION_ARGS)
