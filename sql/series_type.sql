@@ -94,7 +94,7 @@ FROM (VALUES ('not hexadecimal', 'rate'),
              ('infinity', '08 feffffffffffffffff01 00010102 2800'),
              ('an infinite value', '09000001010b 28 80808080808080f0ff01'),
              ('a repeat', '0800000201 05 a801000000'),
-             ('true facts', '0c782d04010a 8e03001e0e3c000a0a03 820114'),
-             ('false facts', '0c782d04010a 8e03001e0e3c000a0b03 820114')) v (fault, input);
+             ('true stats', '0c782d04010a 8e03001e0e3c000a0a03 820114'),
+             ('false stats', '0c782d04010a 8e03001e0e3c000a0b03 820114')) v (fault, input);
 
 DROP TABLE readings, stored, squeezed, loaded;

@@ -84,7 +84,7 @@ spread(const uint64_t *values, size_t count)
 }
 
 static void
-monotonic_cases(void)
+clear_cases(void)
 {
 	CrOptions none = {0};
 
@@ -463,7 +463,7 @@ small_buckets_hide_nothing(void)
 int
 main(void)
 {
-	RUN(monotonic_cases);
+	RUN(clear_cases);
 	RUN(round_fleets_are_caught);
 	RUN(round_restarts_pass);
 	RUN(sawtooth_is_one_counter);

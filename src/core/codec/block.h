@@ -1,6 +1,6 @@
 /*
  * block.h
- *	  Statistics about a stretch of samples that hold under any options.
+ *	  Statistics of a stretch of samples that hold under any options.
  *
  * A series keeps these for each of its blocks, so that most arithmetic never
  * has to decode the samples.

@@ -188,14 +188,15 @@ measure_clock(const Draft *draft, CrTime since)
 }
 
 void
-cr_entry_write(CrKind kind, const CrSample *samples, size_t count, bool stats,
-			   CrEntryLink *link, CrBuffer *directory, CrBuffer *bodies)
+cr_entry_write(CrKind kind, const CrSample *samples, size_t count,
+			   bool is_block, CrEntryLink *link, CrBuffer *directory,
+			   CrBuffer *bodies)
 {
 	uint64_t codes[CR_BLOCK_MAX_SAMPLES];
 	Draft draft = {.samples = samples, .count = count, .codes = codes};
 	CrBlock block;
 	size_t fastest =
-		stats ? cr_block_describe(kind, samples, count, &block) : 0;
+		is_block ? cr_block_describe(kind, samples, count, &block) : 0;
 	size_t start = bodies->size;
 
 	draft.flags =

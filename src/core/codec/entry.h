@@ -45,12 +45,12 @@ typedef struct CrEntryLink
 } CrEntryLink;
 
 /*
- * Append an entry for 1 to CR_BLOCK_MAX_SAMPLES samples.  With "stats",
+ * Append an entry for 1 to CR_BLOCK_MAX_SAMPLES samples.  With "is_block",
  * they are a block, whose statistics are kept if it is monotonic.
  */
 extern void cr_entry_write(CrKind kind, const CrSample *samples, size_t count,
-						   bool stats, CrEntryLink *link, CrBuffer *directory,
-						   CrBuffer *bodies);
+						   bool is_block, CrEntryLink *link,
+						   CrBuffer *directory, CrBuffer *bodies);
 
 /*
  * Read the entries that fill "in", all but their body_offset.  The first

@@ -47,7 +47,7 @@ cr_series_writer_free(CrSeriesWriter *writer)
 
 static void
 write_entry(CrSeriesWriter *writer, const CrSample *samples, size_t count,
-			bool stats)
+			bool is_block)
 {
 	if (writer->entries % CR_PAGE_ENTRIES == 0)
 	{
@@ -62,7 +62,7 @@ write_entry(CrSeriesWriter *writer, const CrSample *samples, size_t count,
 		}
 	}
 	cr_check_interrupts();
-	cr_entry_write(writer->info.kind, samples, count, stats, &writer->link,
+	cr_entry_write(writer->info.kind, samples, count, is_block, &writer->link,
 				   &writer->directory, &writer->bodies);
 	writer->entries++;
 	writer->info.count += count;

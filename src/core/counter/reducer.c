@@ -157,8 +157,7 @@ cr_reducer_add(CrReducer *reducer, const CrSample *samples, size_t count)
 	}
 }
 
-/* Whether the statistics of a block of three or more tell all that is needed.
- */
+/* Whether a block of three or more samples can be taken by its statistics. */
 static bool
 stats_suffice(const CrReducer *reducer, const CrLimits *limits,
 			  const CrBlock *block)
@@ -173,8 +172,7 @@ stats_suffice(const CrReducer *reducer, const CrLimits *limits,
 	if (block->count == CR_BLOCK_MAX_SAMPLES && options->max_rate > 0)
 		return false;
 
-	/* After a fall to the first sample, the validator may ask for the second.
-	 */
+	/* After a fall to the first sample, the validator may need the second. */
 	return !reducer->holding ||
 		   (block->first.time != reducer->held.time &&
 			(block->first.value.whole >= reducer->held.value.whole ||

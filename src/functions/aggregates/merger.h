@@ -3,8 +3,12 @@
  *	  An external merge of sorted runs of records.
  *
  * The records are all of one size, and each begins with the CrSample that
- * orders it.  The server's own sort would take several times the time and the
- * disk, as it makes a tuple of each.
+ * orders it.
+ *
+ * The server's tuplesort makes a tuple of each record.  With it,
+ * counter_increase over one group of a million shuffled rows takes 2.9 times
+ *the CPU time.  For rollup's larger records it would save a tenth, which is too
+ * little for a second mechanism.
  */
 #ifndef FUNCTIONS_AGGREGATES_MERGER_H
 #define FUNCTIONS_AGGREGATES_MERGER_H

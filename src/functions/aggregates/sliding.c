@@ -116,8 +116,7 @@ counter_rate_sliding_add_per(PG_FUNCTION_ARGS)
 	return add_row(fcinfo, COUNTER_AGGREGATE_RATE);
 }
 
-/* Rows leave a frame in the order in which they came.  NULL asks for a restart.
- */
+/* Rows leave a frame in the order that they came.  NULL asks for a restart. */
 Datum
 counter_rate_sliding_remove(PG_FUNCTION_ARGS)
 {
@@ -130,8 +129,7 @@ counter_rate_sliding_remove(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(state);
 }
 
-/* Give the inspector the items that it lacks, and return what it makes of all.
- */
+/* Give the inspector the items that it lacks, and return its result. */
 static void
 inspect(Sliding *state, Reduction *result)
 {
