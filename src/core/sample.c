@@ -7,10 +7,10 @@
  * Shuffled samples are first spread over bins by time, as in a radix sort.
  *
  * CPU time beside the server's sort_template.h with an inlined comparison, in
- *ns a sample: 24 against 70 for 40,000 shuffled samples, 9 against 35 for 240,
- *and 4 against 31 for four runs that overlap.  Without the bins, shuffled
- *samples would gain little.  counter_increase by host over a million rows,
- *shuffled or in four runs, takes 16% less.
+ * ns a sample: 24 against 70 for 40,000 shuffled samples, 9 against 35 for 240,
+ * and 4 against 31 for four runs that overlap.  Without the bins, shuffled
+ * samples would gain little.  counter_increase by host over a million rows,
+ * shuffled or in four runs, takes 16% less.
  */
 #include "core/bytes.h"
 #include "core/sample.h"

@@ -108,8 +108,8 @@ report_mixed(int level, const CrVerdict *verdict, const char *detail,
 {
 	const char *remedy_for_several =
 		known_series
-			? "If there are several, give the stream a label that tells them apart."
-			: "If there are several, add the column that tells them apart to GROUP BY (or PARTITION BY).";
+			? "If there are several, give the stream a label that identifies the source, such as host."
+			: "If there are several, add the column that identifies the source, such as host, to GROUP BY (or PARTITION BY).";
 
 	ereport(level,
 			(errcode(level == ERROR ? ERRCODE_DATA_EXCEPTION : ERRCODE_WARNING),

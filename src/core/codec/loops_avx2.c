@@ -8,7 +8,7 @@
  *
  * On an AMD EPYC, a sample of a busy counter is decoded in 1.1 ns of CPU time,
  * against 2.0 with the portable loops.  counter_increase and rates over a
- *sealed stream of a million samples take 12% to 19% less in buckets of 5 or 30
+ * sealed stream of a million samples take 12% to 19% less in buckets of 5 or 30
  * minutes, and rates takes 6% less by the minute.
  */
 #include "core/bytes.h"

@@ -7,8 +7,8 @@
  *
  * The server's tuplesort makes a tuple of each record.  With it,
  * counter_increase over one group of a million shuffled rows takes 2.9 times
- *the CPU time.  For rollup's larger records it would save a tenth, which is too
- * little for a second mechanism.
+ * the CPU time.  For rollup's larger records it would save a tenth, which is
+ * too little for a second mechanism.
  */
 #ifndef FUNCTIONS_AGGREGATES_MERGER_H
 #define FUNCTIONS_AGGREGATES_MERGER_H

@@ -13,8 +13,8 @@
  *
  * A typical sample takes 2.4 bytes, and would take 16 raw.  Raw samples add 20%
  * to the CPU time of the parallel hourly counter_increase over ten million
- *rows. The codec is no alternative: it needs sorted batches, which would wait
- *raw, and it takes a further 9 ns to encode and decode a sample.
+ * rows.  The codec is no alternative: it needs sorted batches, which would wait
+ * raw, and it takes a further 9 ns to encode and decode a sample.
  */
 #ifndef FUNCTIONS_AGGREGATES_SAMPLE_SET_H
 #define FUNCTIONS_AGGREGATES_SAMPLE_SET_H

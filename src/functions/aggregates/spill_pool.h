@@ -9,8 +9,8 @@
  *
  * The server has no such thing: a tuplestore for each group would need a file
  * each, and an array in each state ignores work_mem.  Its only bounded way is
- *to sort the rows, by ORDER BY in the call, and that takes 4.4 times the CPU
- *time (the serial hourly counter_increase over a million rows).
+ * to sort the rows, by ORDER BY in the call, and that takes 4.4 times the CPU
+ * time (the serial hourly counter_increase over a million rows).
  *
  * A buffer lasts until its aggregate context is reset, and needs no closing.
  */
