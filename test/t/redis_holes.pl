@@ -78,6 +78,22 @@ for my $case ([ 2, 5, 9, 10, '1-1,3-4,6-8,10-10' ],
 	loses($name, $values, 1);
 }
 
+# A gap that showed at the end stays, however many entries follow.
+paused_at('late', 1, 10);
+$redis->command(qw(XDEL late 9));
+control(seek => 'late', 4);
+sql($node, 'DELETE FROM counter_rate_storage.gaps');
+$redis->command(qw(XDEL late 6));
+control(resume => 'late');
+trouble($node, 'late', 'failed');
+add('late', 11, 12);
+control(seek => 'late', 10);
+is(
+	drained($node, 'late') . ' ' . gaps($node, 'late'),
+	'1-1,5-5,7-8,10-12 0|4-0|12-0',
+	'a seek records a gap that only the end has shown'
+);
+
 paused_at('sought', 2, 10);
 control(seek => 'sought', 4);
 is(gaps($node, 'sought'), '', 'a seek over entries that are there records nothing');
