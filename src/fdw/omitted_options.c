@@ -105,7 +105,7 @@ call_omits_options(Search *search, Oid function, List *arguments)
 	CounterAggregate aggregate;
 
 	/* The second half of a partial aggregate has the state alone. */
-	if (list_length(arguments) < 2)
+	if (arguments == NIL || list_length(arguments) == 1)
 		return false;
 	aggregate = aggregate_identify(function);
 	search->aggregate = function;

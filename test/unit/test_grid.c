@@ -264,7 +264,7 @@ agrees_with_the_oracle(void)
 }
 
 static void
-judges_as_the_reducer_does(void)
+gives_the_verdict_of_the_reducer(void)
 {
 	int inferred = 0;
 
@@ -331,7 +331,7 @@ int
 main(void)
 {
 	RUN(agrees_with_the_oracle);
-	RUN(judges_as_the_reducer_does);
+	RUN(gives_the_verdict_of_the_reducer);
 	RUN(only_falls_are_decoded);
 	return check_done();
 }
