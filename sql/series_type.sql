@@ -1,7 +1,7 @@
 SET TimeZone = 'UTC';
 SET DateStyle = 'ISO';
 
--- The example of docs/storage-format.md, in any letter case and spacing.
+-- The example of storage-format.md, in any letter case and spacing.
 SELECT * FROM counter_samples('0c782d0401078a03001e0e3c03820114');
 SELECT ' 0C 78 2D 04 01 07  8A 03 00 1E 0E 3C 03  82 01 14 '::counter_series;
 SELECT count(*) FROM counter_samples(NULL);

@@ -30,7 +30,7 @@ sub examples_of
 }
 
 my $total = 0;
-for my $page ('README.md', glob 'docs/*.md')
+for my $page ('README.md', glob 'docs/*/*.md')
 {
 	my @examples = examples_of($page) or next;
 	$total += @examples;

@@ -1,5 +1,5 @@
 # Two nodes share a topic, and a coordinator queries both through postgres_fdw,
-# set up as docs/scaling.md describes.
+# set up as docs/guides/scaling.md describes.
 use strict;
 use warnings;
 

@@ -302,7 +302,7 @@ a_gauge_is_summed_without_decoding(void)
 	CHECK(cr_cursor_stats(cursor).decoded == 0);
 }
 
-/* Worked out from docs/storage-format.md, which has this example. */
+/* Worked out from storage-format.md, which has this example. */
 static void
 the_bytes_are_as_documented(void)
 {

@@ -1,6 +1,6 @@
 /*
  * test_series_golden.c
- *	  Bytes of each encoding, as docs/storage-format.md defines them.
+ *	  Bytes of each encoding, as storage-format.md defines them.
  *
  * Users' disks hold such bytes, so every release must read these as they are.
  * A writer that chooses better among the encodings may add to the list.

@@ -109,7 +109,7 @@ keys_come_back(void)
 	}
 }
 
-/* Worked out from docs/storage-format.md, which has this example. */
+/* Worked out from storage-format.md, which has this example. */
 static void
 the_bytes_are_as_documented(void)
 {

@@ -3,7 +3,7 @@
  *	  The times of a block, which the series of one scrape have in common.
  *
  * A sample page stores each distinct clock once, and blocks refer to it by its
- * place in the page.  docs/storage-format.md lists the fields.
+ * place in the page.  storage-format.md lists the fields.
  */
 #ifndef CORE_CODEC_CLOCK_H
 #define CORE_CODEC_CLOCK_H

@@ -2,7 +2,7 @@
  * entry.c
  *	  An entry of a series' directory, and the samples that it stands for.
  *
- * docs/storage-format.md lists the fields.
+ * storage-format.md lists the fields.
  */
 #include "core/codec/entry.h"
 #include "core/codec/loops.h"

@@ -2,7 +2,7 @@
  * fragment_format.h
  *	  The flags that begin a block of a fragment; shared by reader and writer.
  *
- * docs/storage-format.md lists the fields that follow them.
+ * storage-format.md lists the fields that follow them.
  */
 #ifndef CORE_CODEC_FRAGMENT_FORMAT_H
 #define CORE_CODEC_FRAGMENT_FORMAT_H

@@ -5,7 +5,7 @@
  * A row and its index entry cost some 100 bytes, which a short stretch of one
  * series cannot bear, and the series of one scrape all have the same times.  So
  * a page holds a fragment for each of its series, by rising key, and the clocks
- * that they share.  docs/storage-format.md has the bytes.
+ * that they share.  storage-format.md has the bytes.
  */
 #ifndef CORE_CODEC_SAMPLE_PAGE_H
 #define CORE_CODEC_SAMPLE_PAGE_H

@@ -5,7 +5,7 @@
  * A term is a label's name and one of its values, or a metric under the empty
  * name.  A page has each of its terms once, sorted, so a condition is tested by
  * the term and not by the series.  A series is its id, its number and the
- * places of its terms.  docs/storage-format.md has the bytes.
+ * places of its terms.  storage-format.md has the bytes.
  *
  * A key is a metric, then each label's name and value, each ended by a NUL.
  */
