@@ -46,7 +46,6 @@ typedef struct GroupScan
 	int column_count;
 	int counter_count;
 	bool has_keys;
-	bool has_bucket;
 
 	/* The current pass. */
 	SeriesGroups *groups;
@@ -81,10 +80,7 @@ init_output(GroupScan *scan, Output *output, Expr *expression, PlanState *node)
 			exprType((Node *) expression), exprCollation((Node *) expression)};
 	}
 	else if (output->kind == OUTPUT_BUCKET)
-	{
 		output->arguments = bucket_init((FuncExpr *) expression, node);
-		scan->has_bucket = true;
-	}
 	else if (output->kind == OUTPUT_COUNTER)
 	{
 		output->aggregate =
@@ -218,7 +214,7 @@ begin_pass(GroupScan *scan, ExprContext *econtext)
 	selection_read(selection);
 	scan->aggregation =
 		aggregation_begin(selection->reader, selection->columns->stream->kind,
-						  scan->groups, scan->has_bucket, scan->counter_count);
+						  scan->groups, scan->counter_count);
 
 	/* A bad argument is no error without a sample. */
 	if (aggregation_has_samples(scan->aggregation))

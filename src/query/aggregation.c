@@ -2,7 +2,9 @@
  * aggregation.c
  *	  Aggregates over the samples of groups of series, bucket by bucket.
  *
- * The samples of a group's series are merged, and cut into buckets.
+ * For a counter aggregate, the samples of a group's series are merged, and cut
+ * into buckets.  Mere counts and times need no merge: they are summed by
+ *bucket, one series after another.
  */
 #include "postgres.h"
 
@@ -12,6 +14,7 @@
 #include "core/counter/reducer.h"
 #include "glue/series.h"
 #include "query/aggregation.h"
+#include "query/bucket_sums.h"
 #include "query/series_merge.h"
 
 typedef struct Counter
@@ -28,7 +31,6 @@ struct Aggregation
 	Reader *reader;
 	CrKind kind;
 	SeriesGroups *groups;
-	bool bucketed;
 	Calendar *calendar;
 	Counter *counters;
 	int counter_count;
@@ -36,22 +38,39 @@ struct Aggregation
 	const SeriesGroup *group; /* NULL after the last */
 	int opened;				  /* how many of its series have been */
 	SeriesMerge *merge;
+	BucketSums *sums; /* of SampleTotals, if there is no counter */
+	bool summed;	  /* the group is in those, and they are being read */
 	CrSample written; /* the last sample that the writers got in this bucket */
 };
 
+static void
+combine_totals(void *arg, void *into, const void *entry)
+{
+	SampleTotals *totals = into;
+	const SampleTotals *part = entry;
+
+	if (totals->count == 0 || part->first_time < totals->first_time)
+		totals->first_time = part->first_time;
+	if (totals->count == 0 || part->last_time > totals->last_time)
+		totals->last_time = part->last_time;
+	totals->count += part->count;
+}
+
 Aggregation *
 aggregation_begin(Reader *reader, CrKind kind, SeriesGroups *groups,
-				  bool bucketed, int call_count)
+				  int call_count)
 {
 	Aggregation *aggregation = palloc(sizeof(Aggregation));
 
-	*aggregation = (Aggregation){CurrentMemoryContext,
-								 reader,
-								 kind,
-								 groups,
+	*aggregation = (Aggregation){.context = CurrentMemoryContext,
+								 .reader = reader,
+								 .kind = kind,
+								 .groups = groups,
 								 .counter_count = call_count,
-								 .bucketed = bucketed,
 								 .group = series_groups_next(groups)};
+	if (call_count == 0)
+		aggregation->sums =
+			bucket_sums_create(sizeof(SampleTotals), combine_totals, NULL);
 	return aggregation;
 }
 
@@ -60,6 +79,8 @@ aggregation_end(Aggregation *aggregation)
 {
 	if (aggregation->merge != NULL)
 		series_merge_end(aggregation->merge);
+	if (aggregation->sums != NULL)
+		bucket_sums_clear(aggregation->sums);
 }
 
 static void
@@ -102,10 +123,7 @@ aggregation_define(Aggregation *aggregation, Calendar *calendar,
 	MemoryContextSwitchTo(caller);
 }
 
-/*
- * Go on to the group's next sample, and return its time or DT_NOEND.  Mere
- * counts and times of a whole group need no merge, but one series at a time.
- */
+/* Go on to the group's next sample, and return its time or DT_NOEND. */
 static CrTime
 peek_group(Aggregation *aggregation)
 {
@@ -119,7 +137,7 @@ peek_group(Aggregation *aggregation)
 			return time;
 		if (merge != NULL)
 			series_merge_end(merge);
-		if (!aggregation->bucketed && aggregation->counter_count == 0)
+		if (aggregation->counter_count == 0)
 			count = 1;
 		aggregation->merge = series_merge_begin(
 			aggregation->reader,
@@ -198,23 +216,29 @@ add_batch(Aggregation *aggregation, SampleTotals *totals,
 	}
 	if (written != NULL)
 		aggregation->written = written[batch->count - 1];
-	totals->count += batch->count;
-	totals->first_time = Min(totals->first_time, batch->first_time);
-	totals->last_time = Max(totals->last_time, batch->last_time);
+	combine_totals(NULL, totals,
+				   &(SampleTotals){0, (int64) batch->count, batch->first_time,
+								   batch->last_time});
+}
+
+/* Return the start of the bucket that holds a time, and set its end. */
+static CrTime
+locate(const Aggregation *aggregation, CrTime time, CrTime *end)
+{
+	*end = DT_NOEND;
+	if (aggregation->calendar == NULL)
+		return 0;
+	*end = calendar_next(aggregation->calendar, time);
+	return calendar_bucket(aggregation->calendar, time);
 }
 
 /* Take the bucket that begins with the group's next sample, at "time". */
 static void
 reduce_bucket(Aggregation *aggregation, SampleTotals *totals, CrTime time)
 {
-	CrTime limit = DT_NOEND;
+	CrTime limit;
 
-	*totals = (SampleTotals){.first_time = DT_NOEND, .last_time = DT_NOBEGIN};
-	if (aggregation->calendar != NULL)
-	{
-		totals->bucket = calendar_bucket(aggregation->calendar, time);
-		limit = calendar_next(aggregation->calendar, time);
-	}
+	*totals = (SampleTotals){locate(aggregation, time, &limit)};
 	for (int i = 0; i < aggregation->counter_count; i++)
 	{
 		Counter *counter = &aggregation->counters[i];
@@ -228,19 +252,60 @@ reduce_bucket(Aggregation *aggregation, SampleTotals *totals, CrTime time)
 	}
 	do
 		add_batch(aggregation, totals,
-				  series_merge_take(aggregation->merge, limit,
-									aggregation->counter_count > 0));
+				  series_merge_take(aggregation->merge, limit));
 	while (peek_group(aggregation) < limit);
+}
+
+static void
+sum_group(Aggregation *aggregation)
+{
+	CrTime time;
+
+	while ((time = peek_group(aggregation)) != DT_NOEND)
+	{
+		CrTime limit;
+		CrTime bucket = locate(aggregation, time, &limit);
+
+		add_batch(aggregation, bucket_sums_entry(aggregation->sums, bucket),
+				  series_merge_take(aggregation->merge, limit));
+	}
+}
+
+static bool
+take_sum(Aggregation *aggregation, SampleTotals *totals)
+{
+	const SampleTotals *sum = bucket_sums_next(aggregation->sums);
+
+	if (sum != NULL)
+		*totals = *sum;
+	return sum != NULL;
+}
+
+static void
+take_bucket(Aggregation *aggregation, SampleTotals *totals)
+{
+	CrTime time;
+
+	if (aggregation->summed && take_sum(aggregation, totals))
+		return;
+	time = peek_sample(aggregation);
+	aggregation->summed = time != DT_NOEND && aggregation->sums != NULL &&
+						  aggregation->group->count > 1;
+	if (aggregation->summed)
+	{
+		sum_group(aggregation);
+		take_sum(aggregation, totals);
+	}
+	else if (time != DT_NOEND)
+		reduce_bucket(aggregation, totals, time);
 }
 
 const SeriesGroup *
 aggregation_next(Aggregation *aggregation, SampleTotals *totals)
 {
 	MemoryContext caller = MemoryContextSwitchTo(aggregation->context);
-	CrTime time = peek_sample(aggregation);
 
-	if (time != DT_NOEND)
-		reduce_bucket(aggregation, totals, time);
+	take_bucket(aggregation, totals);
 	MemoryContextSwitchTo(caller);
 	return aggregation->group;
 }

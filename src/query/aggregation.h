@@ -36,8 +36,7 @@ typedef struct Aggregation Aggregation;
 
 /* It allocates in the memory context of its beginning. */
 extern Aggregation *aggregation_begin(Reader *reader, CrKind kind,
-									  SeriesGroups *groups, bool bucketed,
-									  int call_count);
+									  SeriesGroups *groups, int call_count);
 extern void aggregation_end(Aggregation *aggregation);
 
 /* Whether any sample is left. */

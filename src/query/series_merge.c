@@ -5,6 +5,10 @@
  * Series that follow one another pass through a block at a time.  When there
  * are too many to hold a cursor for each, they are first merged, some at a
  * time, into runs in a temporary file.
+ *
+ * The server's sort in place of those runs takes 243 ms of CPU time against 55
+ * for 300 series of 2,880 samples that overlap, and 46 against 9 for 1,000
+ * series of 240 that follow one another.
  */
 #include "postgres.h"
 
@@ -32,7 +36,7 @@ typedef struct Input
 	CrSample *buffer;
 } Input;
 
-/* The server's binaryheap would make an indirect call for each comparison. */
+/* With the server's binaryheap, those 300 series take 111 ms against 55. */
 typedef struct HeapNode
 {
 	CrSample next;
@@ -139,7 +143,7 @@ write_run(SeriesMerge *merge, Input *input, Series *const *series, int count)
 	const SampleBatch *batch;
 
 	BufFileTell(merge->runs, &input->file_number, &input->offset);
-	while ((batch = series_merge_take(part, DT_NOEND, true)) != NULL)
+	while ((batch = series_merge_take(part, DT_NOEND)) != NULL)
 	{
 		BufFileWrite(merge->runs, (void *) sample_batch_samples(batch),
 					 batch->count * sizeof(CrSample));
@@ -153,7 +157,7 @@ SeriesMerge *
 series_merge_begin(Reader *reader, Series *const *series, int count)
 {
 	SeriesMerge *merge = palloc0(sizeof(SeriesMerge));
-	size_t cursors = Max(get_hash_memory_limit() / CURSOR_BYTES, MIN_CURSORS);
+	size_t cursors = Max((size_t) work_mem * 1024 / CURSOR_BYTES, MIN_CURSORS);
 	int fan_in = Min(cursors, (size_t) count);
 
 	merge->reader = reader;
@@ -272,7 +276,7 @@ interleave(SeriesMerge *merge, Input *input, CrTime limit)
 }
 
 const SampleBatch *
-series_merge_take(SeriesMerge *merge, CrTime limit, bool in_order)
+series_merge_take(SeriesMerge *merge, CrTime limit)
 {
 	Input *input = settle(merge);
 	SampleBatch *rest;
@@ -280,7 +284,7 @@ series_merge_take(SeriesMerge *merge, CrTime limit, bool in_order)
 	if (input == NULL || input->rest.first_time >= limit)
 		return NULL;
 	rest = &input->rest;
-	if (in_order && Min(rest->last_time, limit - 1) >= rival_time(merge))
+	if (Min(rest->last_time, limit - 1) >= rival_time(merge))
 		merge->taken = interleave(merge, input, limit);
 	else if (rest->last_time < limit)
 	{

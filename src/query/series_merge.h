@@ -41,10 +41,8 @@ extern CrTime series_merge_peek(SeriesMerge *merge);
 
 /*
  * Take some of the samples before "limit", or return NULL if none is left.
- * They last until the next call.  Unless "in_order", the batches before one
- * limit may overlap, which saves decoding them.
+ * They last until the next call.
  */
-extern const SampleBatch *series_merge_take(SeriesMerge *merge, CrTime limit,
-											bool in_order);
+extern const SampleBatch *series_merge_take(SeriesMerge *merge, CrTime limit);
 
 #endif
