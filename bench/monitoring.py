@@ -82,10 +82,9 @@ def compare(db: Database, estate: Estate, width: int) -> Iterator[Result]:
         yield size(db, peer, estate, title)
         yield Result(f"{title}: WAL, until sealed", written / estate.samples, "the target", 15,
                      SIZE, 1)
-        if db.value("SELECT to_regproc('counter_rate.label_values')"):
-            variable = panels.hosts(db, peer, estate)
-            ours, theirs = race(51, variable.ours, variable.theirs)
-            yield Result(f"{title}: {variable.name}", ours * 1000, PEER, theirs * 1000, "ms", 2)
+        variable = panels.hosts(db, peer, estate)
+        ours, theirs = race(51, variable.ours, variable.theirs)
+        yield Result(f"{title}: {variable.name}", ours * 1000, PEER, theirs * 1000, "ms", 2)
     db.drop_stream("estate")
 
 

@@ -4,15 +4,12 @@
  */
 #include "postgres.h"
 
-#include "catalog/objectaddress.h"
 #include "funcapi.h"
-#include "miscadmin.h"
-#include "utils/acl.h"
-#include "utils/builtins.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 #include "utils/tuplestore.h"
 
+#include "api/query_arguments.h"
 #include "glue/options.h"
 #include "glue/report.h"
 #include "query/label_filter.h"
@@ -73,34 +70,10 @@ put_row(void *arg, const RatesRow *row)
 	pfree(covered);
 }
 
-/* A grant on every column is as good as one on the relation. */
-static Stream *
-open_for_select(Oid relid)
-{
-	Stream *stream = stream_open(relid, AccessShareLock, false);
-
-	if (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
-		pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT,
-								  ACLMASK_ALL) != ACLCHECK_OK)
-		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_TABLE, stream->name);
-	return stream;
-}
-
-static char *
-text_or_null(FunctionCallInfo fcinfo, int number)
-{
-	return PG_ARGISNULL(number) ? NULL
-								: TextDatumGetCString(PG_GETARG_DATUM(number));
-}
-
 /* As in counter_buckets, NULL for an optional argument means its default. */
 static void
 read_arguments(RatesQuery *query, FunctionCallInfo fcinfo)
 {
-	if (!PG_ARGISNULL(ARG_SINCE))
-		query->since = PG_GETARG_TIMESTAMPTZ(ARG_SINCE);
-	if (!PG_ARGISNULL(ARG_UNTIL))
-		query->until = PG_GETARG_TIMESTAMPTZ(ARG_UNTIL);
 	if (!PG_ARGISNULL(ARG_METHOD))
 		query->method = method_from_text(text_or_null(fcinfo, ARG_METHOD));
 	options_apply(&query->options,
@@ -125,8 +98,8 @@ counter_rate_rates(PG_FUNCTION_ARGS)
 {
 	RatesQuery query = {.snapshot = GetActiveSnapshot(),
 						.metric = text_or_null(fcinfo, ARG_METRIC),
-						.since = CR_NO_SINCE,
-						.until = CR_NO_UNTIL,
+						.since = time_or(fcinfo, ARG_SINCE, CR_NO_SINCE),
+						.until = time_or(fcinfo, ARG_UNTIL, CR_NO_UNTIL),
 						.method = CR_INTERPOLATE,
 						.options = {.mixed = CR_MIXED_TIES},
 						.per = USECS_PER_SEC};

@@ -6,15 +6,22 @@
  */
 #include "postgres.h"
 
+#include "catalog/objectaccess.h"
+#include "catalog/pg_proc.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "utils/acl.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "fdw/bucket.h"
 #include "fdw/group_plan.h"
 #include "fdw/group_scan.h"
 #include "fdw/selection.h"
+#include "glue/compat.h"
 #include "query/aggregation.h"
 
 /* After ts and value: "per" and options. */
@@ -63,12 +70,32 @@ check_same_arguments(Datum first, Datum other)
 	aggregate_arguments_check_same(&a, &b);
 }
 
+/* Do what the executor does for a function that the scan stands in for. */
+static void
+check_may_execute(Oid function, ObjectType type)
+{
+	AclResult result =
+		compat_function_aclcheck(function, GetUserId(), ACL_EXECUTE);
+
+	if (result != ACLCHECK_OK)
+		aclcheck_error(result, type, get_func_name(function));
+	InvokeFunctionExecuteHook(function);
+}
+
 static void
 init_output(GroupScan *scan, Output *output, Expr *expression, PlanState *node)
 {
 	ListCell *cell;
 
 	output->kind = output_kind(expression, scan->selection.columns);
+	if (IsA(expression, Aggref))
+		check_may_execute(((Aggref *) expression)->aggfnoid, OBJECT_AGGREGATE);
+	else if (output->kind == OUTPUT_BUCKET)
+	{
+		check_may_execute(((FuncExpr *) expression)->funcid, OBJECT_FUNCTION);
+		check_may_execute(F_TIMESTAMPTZ_EQ, OBJECT_FUNCTION);
+	}
+
 	if (output->kind == OUTPUT_UNSUPPORTED)
 		elog(ERROR, "a pushed aggregate is not supported");
 	else if (output->kind == OUTPUT_SERIES)
@@ -128,6 +155,7 @@ group_scan_begin(ForeignScanState *node)
 		{
 			SortGroupClause *clause = list_nth(sort, i);
 
+			check_may_execute(get_opcode(clause->eqop), OBJECT_FUNCTION);
 			scan->columns[i].sort_operator = clause->sortop;
 			scan->columns[i].nulls_first = clause->nulls_first;
 		}

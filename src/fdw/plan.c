@@ -16,9 +16,13 @@
 
 #include "fdw/plan.h"
 #include "glue/compat.h"
+#include "query/stream_stats.h"
 
-/* The pages that a pass visits whatever it selects: indexes and staging. */
+/* The pages of indexes that a pass visits whatever it selects. */
 #define PAGES_PER_PASS 6
+
+/* It also looks at each page of staging, at the cost of so many rows. */
+#define ROWS_PER_STAGED_PAGE 10
 
 /* Without statistics, as a stream's own list of counters may be empty. */
 #define DEFAULT_METRICS 10
@@ -124,8 +128,10 @@ estimate_pass(PlannerInfo *root, RelOptInfo *rel, List *restrictions)
 		clamp_row_est(estimate.samples *
 					  clauselist_selectivity(root, by_kind[CONDITION_ROW],
 											 rel->relid, JOIN_INNER, NULL));
-	estimate.startup = PAGES_PER_PASS * random_page_cost +
-					   found * (cpu_index_tuple_cost + cpu_tuple_cost);
+	estimate.startup =
+		PAGES_PER_PASS * random_page_cost +
+		stream->staged_pages * ROWS_PER_STAGED_PAGE * cpu_tuple_cost +
+		found * (cpu_index_tuple_cost + cpu_tuple_cost);
 	return estimate;
 }
 
@@ -138,6 +144,7 @@ plan_rel_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	samples_estimate(stream->columns->stream, &stream->series, &rel->tuples);
 	stream->series = clamp_row_est(stream->series);
 	rel->tuples = clamp_row_est(rel->tuples);
+	stream->staged_pages = stream_staged_pages(stream->columns->stream);
 	rel->fdw_private = stream;
 	stream->estimate = estimate_pass(root, rel, rel->baserestrictinfo);
 	rel->rows = stream->estimate.rows;

@@ -29,6 +29,7 @@ typedef struct StreamRel
 {
 	Columns *columns;
 	double series; /* in the whole stream */
+	double staged_pages;
 	Estimate estimate;
 } StreamRel;
 

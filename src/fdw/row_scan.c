@@ -39,6 +39,16 @@ row_scan_begin(ForeignScanState *node)
 	node->fdw_state = scan;
 }
 
+void
+row_scan_stop(ForeignScanState *node)
+{
+	RowScan *scan = node->fdw_state;
+
+	if (scan->cursor != NULL)
+		reader_release(scan->selection.reader, scan->cursor);
+	scan->cursor = NULL;
+}
+
 /* Decode the next block of this series or a later one, if there is any. */
 static bool
 next_block(RowScan *scan)
@@ -80,7 +90,6 @@ row_scan_next(ForeignScanState *node)
 	{
 		selection_begin(&scan->selection);
 		scan->next_series = 0;
-		scan->cursor = NULL;
 		scan->next = scan->end = NULL;
 	}
 	if (scan->next == scan->end)

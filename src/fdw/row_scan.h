@@ -10,4 +10,7 @@
 extern void row_scan_begin(ForeignScanState *node);
 extern TupleTableSlot *row_scan_next(ForeignScanState *node);
 
+/* Let go of what the current pass holds; selection_end must follow. */
+extern void row_scan_stop(ForeignScanState *node);
+
 #endif

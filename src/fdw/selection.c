@@ -2,8 +2,8 @@
  * selection.c
  *	  The series and the range of time that a plan's pushed conditions select.
  *
- * Bounds on time are exact.  Indexed conditions only narrow the search: every
- * condition on a series is then evaluated as the query wrote it, once.
+ * Bounds on time are exact, and so is the index's search for equal values.
+ * Any other condition on a series is evaluated as the query wrote it, once.
  */
 #include "postgres.h"
 
@@ -43,6 +43,23 @@ init_operand(const Condition *condition, PlanState *node)
 	return operand;
 }
 
+/* A search takes any number of labels, but only the last metrics and ids. */
+static bool
+is_settled_by_search(const Condition *condition, List *clauses, ListCell *own,
+					 const Columns *columns)
+{
+	ListCell *cell;
+
+	if (condition->kind != CONDITION_METRIC && condition->kind != CONDITION_ID)
+		return condition->kind == CONDITION_TIME ||
+			   condition->kind == CONDITION_LABEL;
+	for_each_from (cell, clauses, list_cell_number(clauses, own) + 1)
+		if (condition_classify(lfirst(cell), columns, ANY_VARNO)->kind ==
+			condition->kind)
+			return false;
+	return true;
+}
+
 void
 selection_init(Selection *selection, PlanState *node, Oid relid, List *clauses)
 {
@@ -64,9 +81,11 @@ selection_init(Selection *selection, PlanState *node, Oid relid, List *clauses)
 		if (condition->operand != NULL)
 			selection->operands =
 				lappend(selection->operands, init_operand(condition, node));
-		if (condition->kind == CONDITION_TIME)
-			continue;
-		if (expression_can_fail((Node *) clause))
+
+		/* What is not evaluated needs the same rights as if it were. */
+		if (is_settled_by_search(condition, clauses, cell, selection->columns))
+			ExecInitExpr(clause, node);
+		else if (expression_can_fail((Node *) clause))
 			other = lappend(other, clause);
 		else
 			safe = lappend(safe, clause);
@@ -212,6 +231,31 @@ prepare_search(Selection *selection, Search *search)
 	return true;
 }
 
+/* A reader that lasts from pass to pass, if that is worth it by now. */
+static Reader *
+shared_reader(Selection *selection)
+{
+	if (selection->rescans == NULL)
+	{
+		MemoryContext caller =
+			MemoryContextSwitchTo(selection->node->state->es_query_cxt);
+		Search fixed = {.range = ALL_TIME};
+		ListCell *cell;
+
+		foreach (cell, selection->operands)
+		{
+			const Operand *operand = lfirst(cell);
+
+			if (condition_is_indexed(operand->condition) &&
+				IsA(operand->condition->operand, Const))
+				apply_operand(operand, selection->econtext, &fixed);
+		}
+		selection->rescans = rescan_reader_create(&fixed.filter);
+		MemoryContextSwitchTo(caller);
+	}
+	return rescan_reader_get(selection->rescans, &selection->query);
+}
+
 ExprContext *
 selection_focus(Selection *selection, const Series *series)
 {
@@ -258,9 +302,21 @@ selection_find(Selection *selection)
 			.omit_empty = selection->other_qual || selection->omit_empty,
 			.late_test = selection->other_qual ? passes_other_qual : NULL,
 			.arg = selection};
+		if (selection->is_rescan)
+			selection->query.reader = shared_reader(selection);
 		selection->series = series_select(&selection->query);
 	}
 	MemoryContextSwitchTo(caller);
+}
+
+static void
+add_blocks(CrCursorStats *sum, const Reader *reader, int sign)
+{
+	CrCursorStats blocks = reader_stats(reader);
+
+	sum->skipped += sign * blocks.skipped;
+	sum->summarised += sign * blocks.summarised;
+	sum->decoded += sign * blocks.decoded;
 }
 
 void
@@ -268,7 +324,11 @@ selection_read(Selection *selection)
 {
 	MemoryContext caller = MemoryContextSwitchTo(selection->context);
 
-	selection->reader = series_read(&selection->query, selection->series);
+	selection->reader = selection->query.reader;
+	if (selection->reader == NULL)
+		selection->reader = series_read(&selection->query, selection->series);
+	else
+		add_blocks(&selection->past_blocks, selection->reader, -1);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -284,13 +344,7 @@ selection_stats(const Selection *selection, CrCursorStats *blocks)
 {
 	*blocks = selection->past_blocks;
 	if (selection->reader != NULL)
-	{
-		CrCursorStats current = reader_stats(selection->reader);
-
-		blocks->skipped += current.skipped;
-		blocks->summarised += current.summarised;
-		blocks->decoded += current.decoded;
-	}
+		add_blocks(blocks, selection->reader, 1);
 	return selection->past_series + list_length(selection->series);
 }
 
@@ -299,10 +353,18 @@ selection_end(Selection *selection)
 {
 	selection->past_series =
 		selection_stats(selection, &selection->past_blocks);
-	if (selection->reader != NULL)
+	if (selection->reader != selection->query.reader)
 		reader_end(selection->reader);
-	selection->reader = NULL;
+	selection->reader = selection->query.reader = NULL;
+	selection->is_rescan |= selection->begun;
 	selection->series = NIL;
 	selection->begun = false;
 	MemoryContextReset(selection->context);
+}
+
+void
+selection_close(Selection *selection)
+{
+	if (selection->rescans != NULL)
+		rescan_reader_end(selection->rescans);
 }

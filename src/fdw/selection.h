@@ -8,7 +8,7 @@
 #include "nodes/execnodes.h"
 
 #include "fdw/condition.h"
-#include "query/series_set.h"
+#include "query/rescan_reader.h"
 
 /*
  * The fdw_state of each of our plan nodes begins with one of these.  A node
@@ -29,11 +29,13 @@ typedef struct Selection
 	bool begun;
 	MemoryContext context;
 	List *series;	/* of Series, found by rising id */
-	Reader *reader; /* over those series and the range; NULL if none */
+	Reader *reader; /* over those series and the range; or NULL, if none */
 
 	/* The rest is private. */
 	PlanState *node;
 	SeriesQuery query;
+	bool is_rescan;
+	RescanReader *rescans;
 	List *operands;		   /* one for each condition that has any */
 	ExprState *safe_qual;  /* series conditions that cannot fail */
 	ExprState *other_qual; /* and those that can */
@@ -52,8 +54,11 @@ extern void selection_begin(Selection *selection);
 extern void selection_find(Selection *selection);
 extern void selection_read(Selection *selection);
 
-/* End the pass, if any, and free its context. */
+/* End the pass, if any, and free its context.  Its cursors are released. */
 extern void selection_end(Selection *selection);
+
+/* After the end of the last pass. */
+extern void selection_close(Selection *selection);
 
 /*
  * A context in which expressions see this series as the relation's row.  It

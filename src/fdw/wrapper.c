@@ -78,7 +78,16 @@ end_pass(ForeignScanState *node)
 {
 	if (is_grouped(node))
 		group_scan_stop(node);
+	else
+		row_scan_stop(node);
 	selection_end(node->fdw_state);
+}
+
+static void
+end_scan(ForeignScanState *node)
+{
+	end_pass(node);
+	selection_close(node->fdw_state);
 }
 
 static int
@@ -150,7 +159,7 @@ counter_rate_wrapper_handler(PG_FUNCTION_ARGS)
 	routine->BeginForeignScan = begin_scan;
 	routine->IterateForeignScan = iterate_scan;
 	routine->ReScanForeignScan = end_pass;
-	routine->EndForeignScan = end_pass;
+	routine->EndForeignScan = end_scan;
 	routine->ExplainForeignScan = explain_scan;
 
 	routine->IsForeignRelUpdatable = supported_changes;
@@ -167,7 +176,7 @@ counter_rate_wrapper_handler(PG_FUNCTION_ARGS)
 	routine->PlanDirectModify = delete_plan_direct;
 	routine->BeginDirectModify = begin_scan;
 	routine->IterateDirectModify = delete_direct;
-	routine->EndDirectModify = end_pass;
+	routine->EndDirectModify = end_scan;
 	routine->ExplainDirectModify = explain_scan;
 
 	PG_RETURN_POINTER(routine);

@@ -84,11 +84,14 @@
 	object_ownercheck(RelationRelationId, relation, role)
 #define compat_owns_extension(extension, role) \
 	object_ownercheck(ExtensionRelationId, extension, role)
+#define compat_function_aclcheck(function, role, mode) \
+	object_aclcheck(ProcedureRelationId, function, role, mode)
 #define compat_server_aclcheck(server, role, mode) \
 	object_aclcheck(ForeignServerRelationId, server, role, mode)
 #else
 #define compat_owns_relation pg_class_ownercheck
 #define compat_owns_extension pg_extension_ownercheck
+#define compat_function_aclcheck pg_proc_aclcheck
 #define compat_server_aclcheck pg_foreign_server_aclcheck
 #endif
 

@@ -56,6 +56,12 @@ filter_values(const JsonbValue *given, const char *name)
 	return values;
 }
 
+static int
+compare_values(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
 List *
 label_filter_read(Jsonb *filter)
 {
@@ -76,21 +82,26 @@ label_filter_read(Jsonb *filter)
 		match->name = pnstrdup(item.val.string.val, item.val.string.len);
 		JsonbIteratorNext(&iterator, &item, true);
 		match->values = filter_values(&item, match->name);
+		list_sort(match->values, compare_values);
 		matches = lappend(matches, match);
 	}
 	return matches;
 }
 
+static int
+compare_with_value(const void *slice, const void *cell)
+{
+	const char *value = lfirst((const ListCell *) cell);
+
+	return slice_compare(*(const Slice *) slice, (Slice){value, strlen(value)});
+}
+
 static bool
 match_accepts(const LabelMatch *match, Slice value)
 {
-	ListCell *cell;
-
-	foreach (cell, match->values)
-		if (strlen(lfirst(cell)) == (size_t) value.size &&
-			memcmp(lfirst(cell), value.data, value.size) == 0)
-			return true;
-	return false;
+	return match->values != NIL &&
+		   bsearch(&value, match->values->elements, list_length(match->values),
+				   sizeof(ListCell), compare_with_value) != NULL;
 }
 
 static bool
@@ -117,7 +128,7 @@ label_filter_apply(SeriesQuery *query, const char *metric, List *matches)
 	ListCell *cell;
 
 	/* The index holds the labels that series have, not those that they lack. */
-	query->filter = (SeriesFilter){.metrics = list_make1(pstrdup(metric))};
+	query->filter = (SeriesFilter){metric ? list_make1(pstrdup(metric)) : NIL};
 	foreach (cell, matches)
 	{
 		if (match_accepts(lfirst(cell), (Slice){"", 0}))
@@ -127,4 +138,15 @@ label_filter_apply(SeriesQuery *query, const char *metric, List *matches)
 	}
 	query->test = unindexed != NIL ? has_all_matches : NULL;
 	query->arg = unindexed;
+}
+
+List *
+label_filter_names(List *matches)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach (cell, matches)
+		names = lappend(names, ((LabelMatch *) lfirst(cell))->name);
+	return names;
 }

@@ -10,8 +10,11 @@
 /* A list of LabelMatch, in which "" stands for the absence of the label. */
 extern List *label_filter_read(Jsonb *filter);
 
-/* Make a query select the series of a metric that have all those matches. */
+/* Make a query select the series that have all those, and the metric if any. */
 extern void label_filter_apply(SeriesQuery *query, const char *metric,
 							   List *matches);
+
+/* The labels that they name, as a list of char *. */
+extern List *label_filter_names(List *matches);
 
 #endif

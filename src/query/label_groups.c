@@ -78,10 +78,16 @@ push_string(JsonbParseState **state, JsonbIteratorToken token, char *string)
 	pushJsonbValue(state, token, &value);
 }
 
+char *
+label_groups_first_value(const SeriesGroup *group)
+{
+	return VARDATA_ANY(DatumGetPointer(group->values[0]));
+}
+
 Jsonb *
 label_groups_labels(const SeriesGroup *group, List *names)
 {
-	char *value = VARDATA_ANY(DatumGetPointer(group->values[0]));
+	char *value = label_groups_first_value(group);
 	JsonbParseState *state = NULL;
 	ListCell *cell;
 

@@ -18,4 +18,7 @@ extern SeriesGroups *label_groups_begin(List *series, List *names);
 /* Those of the labels that a group's series have. */
 extern Jsonb *label_groups_labels(const SeriesGroup *group, List *names);
 
+/* A group's value of the first of the labels, or "". */
+extern char *label_groups_first_value(const SeriesGroup *group);
+
 #endif

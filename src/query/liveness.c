@@ -13,8 +13,8 @@
 #include "utils/timestamp.h"
 
 #include "query/liveness.h"
-#include "query/newest_sample.h"
 #include "query/span_union.h"
+#include "query/stream_stats.h"
 
 /* A series that has been silent this long when the range begins has ended. */
 #define LONGEST_SILENCE (32 * USECS_PER_DAY)
@@ -239,7 +239,7 @@ decide_tails(Liveness *liveness)
 		return;
 
 	if (!liveness->knows_stream_newest)
-		liveness->stream_newest = newest_sample(
+		liveness->stream_newest = stream_newest_sample(
 			liveness->query->stream, liveness->query->snapshot, liveness->now);
 	liveness->knows_stream_newest = true;
 	note_sample(liveness, liveness->stream_newest);

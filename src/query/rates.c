@@ -22,6 +22,7 @@
 #include "query/liveness.h"
 #include "query/rates.h"
 #include "query/span_union.h"
+#include "query/unknown_names.h"
 
 /* Two ways to one rate may differ by this share of it, from rounding alone. */
 #define ROUNDING 1e-13
@@ -346,6 +347,9 @@ rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 	cr_grid_range(&rates.spec, &selection.since, &selection.until);
 	label_filter_apply(&selection, query->metric, query->matches);
 	series = series_select(&selection);
+	warn_of_unknown_names(
+		&selection, series, query->metric,
+		list_concat(label_filter_names(query->matches), query->group_by));
 	if (series == NIL)
 		return;
 

@@ -30,6 +30,9 @@ typedef struct SeriesQuery
 	bool omit_empty;
 	SeriesTest late_test;
 	void *arg;
+
+	/* The caller's reader of this range and at least these series, or NULL. */
+	Reader *reader;
 } SeriesQuery;
 
 /* A list of Series, by rising id. */
@@ -40,6 +43,9 @@ extern List *series_select(const SeriesQuery *query);
  * opened in the order of the list.
  */
 extern Reader *series_read(const SeriesQuery *query, List *series);
+
+/* Its metric, which is not copied. */
+extern Slice series_metric(const Series *series);
 
 /* Set "value" to a label's, which is not copied, or return false. */
 extern bool series_label(const Series *series, const char *name, Slice *value);

@@ -51,6 +51,7 @@ my %calls = (
 	wait_for_stream => [ q{('alice.s')}, 'reader', 'writer' ],
 	stream_size => [ q{('alice.s')}, 'reader' ],
 	rates => [ q{('alice.s', 'n', '1 minute')}, 'reader' ],
+	label_values => [ q{('alice.s', 'host')}, 'reader' ],
 	options_of => [ q{('alice.s', 'n')}, 'reader' ],
 );
 is(

@@ -1,15 +1,18 @@
 /*
- * newest_sample.c
- *	  How far a stream has come, without reading its series.
+ * stream_stats.c
+ *	  What is known of a stream without reading its series.
  */
 #include "postgres.h"
 
-#include "query/newest_sample.h"
+#include "storage/bufmgr.h"
+
+#include "query/stream_stats.h"
 #include "store/catalog/progress.h"
 #include "store/samples/runs.h"
+#include "store/samples/staging.h"
 
 CrTime
-newest_sample(const Stream *stream, Snapshot snapshot, CrTime now)
+stream_newest_sample(const Stream *stream, Snapshot snapshot, CrTime now)
 {
 	CrTime newest = DT_NOBEGIN;
 	int count;
@@ -27,4 +30,14 @@ newest_sample(const Stream *stream, Snapshot snapshot, CrTime now)
 			newest = Max(newest, progress->last_sample_time);
 	}
 	return newest;
+}
+
+double
+stream_staged_pages(const Stream *stream)
+{
+	Table *table = storage_open(&staging_table, stream->id, AccessShareLock);
+	double pages = RelationGetNumberOfBlocks(table->relation);
+
+	storage_close(table);
+	return pages;
 }

@@ -1,0 +1,51 @@
+/*
+ * label_values.c
+ *	  counter_rate.label_values: its arguments and its rows.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+#include "utils/tuplestore.h"
+
+#include "api/query_arguments.h"
+#include "query/label_values.h"
+
+enum
+{
+	ARG_STREAM,
+	ARG_LABEL,
+	ARG_METRIC,
+	ARG_SINCE,
+	ARG_UNTIL
+};
+
+static void
+put_value(void *arg, const char *value)
+{
+	ReturnSetInfo *result = arg;
+	Datum datum = CStringGetTextDatum(value);
+
+	tuplestore_putvalues(result->setResult, result->setDesc, &datum,
+						 &(bool){false});
+	pfree(DatumGetPointer(datum));
+}
+
+PG_FUNCTION_INFO_V1(counter_rate_label_values);
+Datum
+counter_rate_label_values(PG_FUNCTION_ARGS)
+{
+	LabelValuesQuery query = {.snapshot = GetActiveSnapshot(),
+							  .label = text_or_null(fcinfo, ARG_LABEL),
+							  .metric = text_or_null(fcinfo, ARG_METRIC),
+							  .since = time_or(fcinfo, ARG_SINCE, DT_NOBEGIN),
+							  .until = time_or(fcinfo, ARG_UNTIL, DT_NOEND)};
+
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+	if (PG_ARGISNULL(ARG_STREAM) || query.label == NULL)
+		return (Datum) 0;
+	query.stream = open_for_select(PG_GETARG_OID(ARG_STREAM));
+	label_values_run(&query, put_value, fcinfo->resultinfo);
+	return (Datum) 0;
+}
