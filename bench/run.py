@@ -10,6 +10,7 @@ from pathlib import Path
 import growth
 import ingestion
 import memory
+import mixed
 import monitoring
 import queries
 import report
@@ -33,7 +34,7 @@ CHART = Path("build/performance.svg")
 def main(names: list[str]) -> None:
     if "estate" in names:
         names = [name for name in names if name != "estate"] + ["estate-wide", "estate-long"]
-    choices = [*PARTS, "memory"]
+    choices = [*PARTS, "memory", "mixed"]
     if not set(names) <= set(choices):
         sys.exit(f"the parts are: estate {' '.join(choices)}")
     names = names or choices
@@ -50,6 +51,9 @@ def main(names: list[str]) -> None:
     if "memory" in names:
         print()
         memory.run(100_000_000)
+    if "mixed" in names:
+        print()
+        mixed.run()
 
 
 if __name__ == "__main__":
