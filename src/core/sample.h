@@ -1,6 +1,6 @@
 /*
  * sample.h
- *	  A counter's reading at one time.
+ *	  A counter's or a gauge's reading at one time.
  */
 #ifndef CORE_SAMPLE_H
 #define CORE_SAMPLE_H
@@ -30,8 +30,13 @@ typedef enum CrKind
 } CrKind;
 
 /*
- * A float value is finite and not negative, nor -0.  Such doubles order as
- * their bits do, so comparing "whole" orders the values of either kind.
+ * A counter's value is a whole number without a sign, or a float that is finite
+ * and not negative, nor -0.  Such doubles order as their bits do, so comparing
+ * "whole" orders a counter's values of either kind.
+ *
+ * A stream also stores gauges, whose values are any of its CrValueType.
+ * Storage sorts and compares these by "whole" as well, which is not their order
+ * as numbers: see cr_value_rank.
  */
 typedef union CrValue
 {
@@ -45,10 +50,76 @@ typedef struct CrSample
 	CrValue value;
 } CrSample;
 
+/* What the 64 bits of a stream's values mean.  It follows from the SQL type. */
+typedef enum CrValueType
+{
+	CR_UNSIGNED, /* numeric: CR_WHOLE, never negative */
+	CR_SIGNED,	 /* bigint: CR_WHOLE, in two's complement */
+	CR_DOUBLE	 /* double precision: CR_FLOAT, any double */
+} CrValueType;
+
+#define CR_SIGN_BIT (UINT64_C(1) << 63)
+#define CR_INFINITY_BITS UINT64_C(0x7FF0000000000000)
+
+/*
+ * A sample with these bits, Prometheus' stale mark, is no reading: it says that
+ * the series has ended, until a later reading.  Every other NaN is a value.
+ * Whole numbers have no bits to spare, so streams of them keep no stale marks.
+ */
+#define CR_STALE_BITS UINT64_C(0x7FF0000000000002)
+
+static inline CrKind
+cr_kind_of(CrValueType type)
+{
+	return type == CR_DOUBLE ? CR_FLOAT : CR_WHOLE;
+}
+
+static inline bool
+cr_value_is_stale(CrKind kind, CrValue value)
+{
+	return kind == CR_FLOAT && value.whole == CR_STALE_BITS;
+}
+
+/* A stale mark is one too. */
+static inline bool
+cr_value_is_nan(CrKind kind, CrValue value)
+{
+	return kind == CR_FLOAT && (value.whole & ~CR_SIGN_BIT) > CR_INFINITY_BITS;
+}
+
+/* The greatest "whole" that a counter can have. */
+static inline uint64_t
+cr_counter_limit(CrValueType type)
+{
+	return type == CR_DOUBLE   ? CR_INFINITY_BITS - 1
+		   : type == CR_SIGNED ? CR_SIGN_BIT - 1
+							   : UINT64_MAX;
+}
+
+/* Ranks order values as SQL does: -0 equals 0, and NaN is the greatest. */
+static inline uint64_t
+cr_value_rank(CrValueType type, CrValue value)
+{
+	if (type != CR_DOUBLE)
+		return type == CR_SIGNED ? value.whole ^ CR_SIGN_BIT : value.whole;
+	if (cr_value_is_nan(CR_FLOAT, value))
+		return UINT64_MAX;
+	return value.whole & CR_SIGN_BIT ? -value.whole : value.whole | CR_SIGN_BIT;
+}
+
+static inline double
+cr_value_number(CrValueType type, CrValue value)
+{
+	return type == CR_DOUBLE   ? value.real
+		   : type == CR_SIGNED ? (double) (int64_t) value.whole
+							   : (double) value.whole;
+}
+
+/* Whether a counter of this kind can have the value. */
 static inline bool
 cr_value_is_valid(CrKind kind, CrValue value)
 {
-	return kind == CR_WHOLE || value.whole < UINT64_C(0x7FF0000000000000);
+	return kind == CR_WHOLE || value.whole < CR_INFINITY_BITS;
 }
 
 /* The difference of two values, of which "to" is not the lower. */
@@ -59,7 +130,7 @@ cr_value_rise(CrKind kind, CrValue from, CrValue to)
 							: (CrValue){.whole = to.whole - from.whole};
 }
 
-/* Samples are "in order" when sorted by this: by time, then by value. */
+/* Samples are "in order" when sorted by this: by time, then by bits. */
 static inline bool
 cr_sample_before(CrSample a, CrSample b)
 {

@@ -16,6 +16,15 @@
 /* smallint, integer, bigint, real, double precision or numeric? */
 extern bool value_type_is_supported(Oid type);
 
+/* For the type of a stream's values: double precision, bigint or numeric. */
+static inline CrValueType
+value_type_of(Oid type)
+{
+	return type == FLOAT8OID ? CR_DOUBLE
+		   : type == INT8OID ? CR_SIGNED
+							 : CR_UNSIGNED;
+}
+
 /* value_read for every case; call that instead. */
 extern bool value_read_slowly(CrTime time, Datum datum, Oid type, CrKind *kind,
 							  CrValue *value);
@@ -58,6 +67,17 @@ value_read(CrTime time, Datum datum, Oid type, CrKind *kind, CrValue *value)
  * exactly is an error.
  */
 extern Datum value_to_datum(CrKind kind, CrValue value, Oid type);
+
+/* A datum of a stream's type, from any value that the stream stores. */
+static inline Datum
+stored_value_to_datum(CrValue value, Oid type)
+{
+	if (type == FLOAT8OID)
+		return Float8GetDatum(value.real);
+	if (type == INT8OID)
+		return Int64GetDatum((int64) value.whole);
+	return value_to_datum(CR_WHOLE, value, type);
+}
 
 /* For messages: the shortest text that reads back as the value. */
 extern char *value_to_text(CrKind kind, CrValue value);

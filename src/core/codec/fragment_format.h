@@ -24,8 +24,6 @@
 #define SIGNS_ALL 0
 #define SIGNS_BITMAP 1
 
-#define CR_SIGN_BIT (UINT64_C(1) << 63)
-
 /* What a block takes over from the one before it. */
 typedef struct CrBlockLink
 {
