@@ -19,11 +19,17 @@ SELECT host, dc, time_bucket('3 hours', ts), counter_increase(ts, value),
 FROM net WHERE metric = 'bytes' GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;
 SELECT port, counter_increase(ts, value, 'reset=wrap64') FROM "Far away".ports GROUP BY 1 ORDER BY 1;
 \echo # rates
-SELECT method, bucket, labels, increase::real, rate::real, samples, resets
+-- Where a series of a sum begins, "prometheus" now gives the sum's true speed; the next query
+-- has that series' own rate.
+SELECT method, bucket, labels, increase::real,
+    CASE WHEN method <> 'prometheus' OR bucket > '2025-03-02 20:00' THEN rate::real END, samples, resets
 FROM unnest('{interpolate, carry, prometheus}'::text[]) method,
     counter_rate.rates('net', 'bytes', '1 hour', until => '2025-03-03 02:00',
         group_by => '{host}', filter => '{"host": "b"}', method => method)
 ORDER BY 1, 2;
+SELECT bucket, labels, increase::real, rate::real
+FROM counter_rate.rates('net', 'bytes', '1 hour', until => '2025-03-02 21:00',
+    group_by => '{host, dc}', filter => '{"host": "b", "dc": null}', method => 'prometheus');
 SELECT bucket, increase::real, samples, series FROM counter_rate.rates('net', 'cpu', '2 hours') ORDER BY 1;
 SELECT bucket, labels, increase::real
 FROM counter_rate.rates('"Far away".ports', 'if_octets', '1 day', group_by => '{port}') ORDER BY 2, 1;
