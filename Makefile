@@ -7,7 +7,7 @@ TASKS = demo test soak fuzz valgrind cassert lint format bench deb dist
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 
-# A source whose library is absent is left out.
+# A source, a format or the listener is left out if its library is absent.
 ifeq ($(origin WITH_KAFKA), undefined)
 WITH_KAFKA := $(shell pkg-config --atleast-version=2.0 rdkafka 2>/dev/null && echo yes)
 ifneq ($(WITH_KAFKA), $(shell pkg-config --exists rdkafka 2>/dev/null && echo yes))
@@ -16,6 +16,14 @@ endif
 endif
 ifeq ($(origin WITH_REDIS), undefined)
 WITH_REDIS := $(shell pkg-config --exists hiredis 2>/dev/null && echo yes)
+endif
+ifeq ($(origin WITH_SNAPPY), undefined)
+WITH_SNAPPY := $(shell pkg-config --exists snappy 2>/dev/null && echo yes)
+endif
+# The listener needs snappy too, and Linux for epoll.
+HTTP_LIBRARIES = libmicrohttpd gnutls zlib
+ifeq ($(origin WITH_HTTP) $(WITH_SNAPPY) $(shell uname), undefined yes Linux)
+WITH_HTTP := $(shell pkg-config --exists $(HTTP_LIBRARIES) 2>/dev/null && echo yes)
 endif
 ifeq ($(WITH_KAFKA), yes)
 PG_CPPFLAGS += -DWITH_KAFKA $(shell pkg-config --cflags rdkafka)
@@ -28,6 +36,18 @@ PG_CPPFLAGS += -DWITH_REDIS $(shell pkg-config --cflags-only-I hiredis)
 SHLIB_LINK += $(shell pkg-config --libs hiredis)
 else
 SOURCES := $(filter-out src/ingest/source/redis/%, $(SOURCES))
+endif
+ifeq ($(WITH_SNAPPY), yes)
+PG_CPPFLAGS += -DWITH_SNAPPY $(shell pkg-config --cflags snappy)
+SHLIB_LINK += $(shell pkg-config --libs snappy)
+else
+SOURCES := $(filter-out src/ingest/format/remote_write%, $(SOURCES))
+endif
+ifeq ($(WITH_HTTP), yes)
+PG_CPPFLAGS += -DWITH_HTTP $(shell pkg-config --cflags $(HTTP_LIBRARIES))
+SHLIB_LINK += $(shell pkg-config --libs $(HTTP_LIBRARIES))
+else
+SOURCES := $(filter-out src/http/%, $(SOURCES)) $(filter src/http/parameters.c, $(SOURCES))
 endif
 
 OBJS = $(SOURCES:.c=.o)

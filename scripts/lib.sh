@@ -47,7 +47,8 @@ need_packages() {
 # What it takes to build the extension and run a server.  A PG_CONFIG that the
 # user chose brings its own server.
 need_toolchain() {
-	need_packages gcc libc6-dev make pkg-config librdkafka-dev libhiredis-dev
+	need_packages gcc libc6-dev make pkg-config librdkafka-dev libhiredis-dev \
+		libmicrohttpd-dev libgnutls28-dev libsnappy-dev zlib1g-dev
 	[ "$PG_CONFIG" = pg_config ] || return 0
 	local major
 	if command -v pg_config >/dev/null && [ -x "$(pg_config --bindir)/postgres" ] &&

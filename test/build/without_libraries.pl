@@ -1,5 +1,5 @@
-# A build without librdkafka and hiredis.  Run it as:
-#	WITH_KAFKA=no WITH_REDIS=no scripts/test test/build/without_libraries.pl
+# A build without the optional libraries.  Run it as:
+#	WITH_KAFKA=no WITH_REDIS=no WITH_SNAPPY=no scripts/test test/build/without_libraries.pl
 use strict;
 use warnings;
 
