@@ -39,6 +39,13 @@ PG_FUNCTION_INFO_V1(counter_rate_create_stream);
 PG_FUNCTION_INFO_V1(counter_rate_alter_stream);
 PG_FUNCTION_INFO_V1(counter_rate_drop_stream);
 
+/* The functions of release 1.0.0 pass fewer arguments. */
+static bool
+is_given(FunctionCallInfo fcinfo, int number)
+{
+	return number < PG_NARGS() && !PG_ARGISNULL(number);
+}
+
 static void
 require_argument(FunctionCallInfo fcinfo, int number, const char *name)
 {
@@ -105,7 +112,7 @@ mappings_argument(FunctionCallInfo fcinfo, int number, const char *what)
 	bool *nulls;
 	int count;
 
-	if (PG_ARGISNULL(number))
+	if (!is_given(fcinfo, number))
 		return NIL;
 	deconstruct_array(PG_GETARG_ARRAYTYPE_P(number), TEXTOID, -1, false,
 					  TYPALIGN_INT, &texts, &nulls, &count);
@@ -120,6 +127,7 @@ mappings_argument(FunctionCallInfo fcinfo, int number, const char *what)
 					errmsg("invalid %s \"%s\"", what, entry),
 					errhint("Write each as \"name=path\", or as \"name\" if "
 							"messages call it the same."));
+		mapping->pattern &= strcmp(what, "label") != 0;
 		mappings = lappend(mappings, mapping);
 	}
 	return mappings;
@@ -184,6 +192,8 @@ check_fields(const Stream *stream)
 				errmsg("time_field must not be empty"));
 	check_labels(stream->labels);
 	check_distinct(stream->counters, "counter");
+	check_distinct(list_concat_copy(stream->counters, stream->gauges),
+				   "metric");
 	(void) parser_create(stream);
 }
 
@@ -208,7 +218,8 @@ warn_of_unused_options(const Stream *stream)
 {
 	ListCell *cell;
 
-	if (stream->counters == NIL)
+	if (stream->counters == NIL || mappings_have_pattern(stream->counters) ||
+		mappings_have_pattern(stream->gauges))
 		return;
 	foreach (cell, settings_options_metrics(&stream->settings))
 	{
@@ -272,15 +283,18 @@ counter_rate_create_stream(PG_FUNCTION_ARGS)
 	schema = creation_schema(PG_GETARG_TEXT_PP(0), &stream->name);
 	stream->owner = GetUserId();
 	stream->source = source_argument(fcinfo);
-	settings_change(&stream->settings,
+	stream->format = lower_case(text_argument(fcinfo, 2, "format"));
+	settings_change(&stream->settings, stream->format,
 					PG_ARGISNULL(7) ? NULL : PG_GETARG_JSONB_P(7));
 	source_check(stream, NULL);
 	error_context_stack = secrecy.previous;
 
-	stream->format = lower_case(text_argument(fcinfo, 2, "format"));
 	stream->time_field = text_argument(fcinfo, 3, "time_field");
 	stream->labels = mappings_argument(fcinfo, 4, "label");
 	stream->counters = mappings_argument(fcinfo, 5, "counter");
+	stream->gauges = mappings_argument(fcinfo, 8, "gauge");
+	if (!is_given(fcinfo, 8) && format_is_protocol(stream->format))
+		stream->gauges = list_make1(mapping_from_text("*"));
 	stream->value_type =
 		value_type_from_text(text_argument(fcinfo, 6, "value_type"));
 	stream->kind = stream_kind(stream->value_type);
@@ -385,13 +399,17 @@ counter_rate_alter_stream(PG_FUNCTION_ARGS)
 	if (!PG_ARGISNULL(1))
 		after.source = source_argument(fcinfo);
 	if (!PG_ARGISNULL(4))
-		settings_change(&after.settings, PG_GETARG_JSONB_P(4));
+		settings_change(&after.settings, after.format, PG_GETARG_JSONB_P(4));
 	source_check(&after, before);
 	error_context_stack = secrecy.previous;
 
 	labels = mappings_argument(fcinfo, 2, "label");
 	counters = mappings_argument(fcinfo, 3, "counter");
-	if (counters != NIL && before->counters == NIL)
+	after.gauges =
+		list_concat_copy(before->gauges, mappings_argument(fcinfo, 5, "gauge"));
+	if (counters != NIL && before->counters == NIL &&
+		strcmp(after.format, "json") != 0 &&
+		find_counter(after.gauges, "*", true) == NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("stream \"%s\" already takes every counter", before->name),

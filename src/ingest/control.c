@@ -15,6 +15,7 @@
 #include "ingest/workers/requests.h"
 #include "store/catalog/gaps.h"
 #include "store/catalog/inbox.h"
+#include "store/catalog/metrics.h"
 #include "store/catalog/rejects.h"
 #include "store/catalog/segments.h"
 #include "store/catalog/stream_state.h"
@@ -144,6 +145,7 @@ control_stream_dropped(Oid relid, int32 stream_id)
 	segments_delete(stream_id);
 	positions_delete(stream_id);
 	gaps_delete(stream_id);
+	metrics_delete(stream_id);
 }
 
 /* A wait that was in a dump has no known end, so it adds no time. */

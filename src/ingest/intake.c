@@ -41,6 +41,11 @@ take_sample(SampleSink *sink, Slice key, CrSample sample)
 	return refusal;
 }
 
+static void
+take_start(SampleSink *sink, Slice key, CrTime start, CrTime time)
+{
+}
+
 /* The message's position, asked for once however many rejects it has. */
 static const char *
 locate(Intake *intake)
@@ -77,7 +82,9 @@ void
 intake_begin(Intake *intake, const Stream *stream, Parser *parser, Batch *batch,
 			 Progress *progress, int64 segment)
 {
-	*intake = (Intake){.sink = {.sample = take_sample, .reject = take_reject},
+	*intake = (Intake){.sink = {.sample = take_sample,
+								.reject = take_reject,
+								.start = take_start},
 					   .last_sample_time = progress->last_sample_time,
 					   .latest_time = DT_NOEND,
 					   .stream = stream,

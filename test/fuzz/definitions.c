@@ -49,15 +49,17 @@ fuzz_settings(const char *variant, Slice input)
 
 	if (!text)
 		return;
-	settings_read(&settings, DatumGetJsonbP(DirectFunctionCall1(
-								 jsonb_in, CStringGetDatum("{}"))));
+	settings_read(
+		&settings, "json",
+		DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum("{}"))));
 	fuzz_allow_errors(true);
-	settings_change(&settings, DatumGetJsonbP(DirectFunctionCall1(
-								   jsonb_in, CStringGetDatum(text))));
+	settings_change(
+		&settings, "json",
+		DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(text))));
 	properties_check(settings.kafka, GetUserId());
 
 	fuzz_allow_errors(false);
-	settings_read(&stored, settings.given);
+	settings_read(&stored, "json", settings.given);
 	REQUIRE(stored.segment_rows > 0 && stored.segment_time > 0);
 	REQUIRE(stored.consumers >= 1 &&
 			stored.consumers <= SETTINGS_MAX_CONSUMERS);

@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 
+#include "glue/value.h"
 #include "ingest/format/format.h"
 #include "ingest/format/influx.h"
 #include "ingest/format/json.h"
@@ -86,8 +87,10 @@ parser_create(const Stream *stream)
 
 	parser->format = find_format(stream->format);
 	parser->kind = stream->kind;
-	parser->max_whole =
-		stream->value_type == INT8OID ? PG_INT64_MAX : PG_UINT64_MAX;
+	parser->value_type = value_type_of(stream->value_type);
+	parser->has_gauges = stream->gauges != NIL;
+	parser->holds_any_value = stream_holds_any_value(stream);
+	parser->zero_at_start = stream->settings.zero_at_start;
 	parser->time_unit = stream->settings.time_unit;
 	parser->time_multiple = stream->settings.time_multiple;
 	parser->convert = encoding != PG_UTF8 && encoding != PG_SQL_ASCII;
@@ -101,8 +104,12 @@ parser_create(const Stream *stream)
 	if (has_renames(stream->labels))
 		parser->renames =
 			to_utf8_mappings(stream->labels, &parser->rename_count);
-	parser->counters =
-		to_utf8_mappings(stream->counters, &parser->counter_count);
+	parser->rules = metric_rules_make(stream);
+	parser->scope = parser->has_gauges || parser->rules.pattern_count > 0 ||
+							format_is_protocol(stream->format)
+						? DECLARED_EVER
+						: DECLARED_IN_MESSAGE;
+	parser->metric_writer = metric_writer_create(stream->id);
 	parser->scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate record", ALLOCSET_DEFAULT_SIZES);
 	parser->try_memory =
@@ -138,7 +145,11 @@ parser_read(Parser *parser, const char *data, size_t size, TimestampTz time,
 
 	parser->sink = sink;
 	parser->message_time = time;
+	parser->families = NULL;
+	parser->start = DT_NOBEGIN;
 	parser->format->read(parser, (Slice){data, (int) size});
+	if (parser->families != NULL)
+		metric_writer_end(parser->metric_writer);
 	if (parser->warnings.messages_left > 0)
 		warnings_end_message(&parser->warnings);
 }

@@ -15,6 +15,7 @@ typedef struct Parser Parser;
 /*
  * A parser for the stream's format, in the current memory context.  A
  * definition that the format cannot serve is an error, with the valid choices.
+ * It writes the catalog of metrics, so after an abort it must be thrown away.
  */
 extern Parser *parser_create(const Stream *stream);
 

@@ -236,12 +236,14 @@ emit_point(Point *point)
 		Slice metric = parser_join_metric(
 			parser, measurement, unescape(parser, name, equals, false));
 
-		if (parser_wants(parser, metric, !is_text_or_boolean(value)))
+		if (is_text_or_boolean(value)
+				? parser_names(parser, metric)
+				: parser_wants(parser, metric, METRIC_UNKNOWN))
 		{
 			if (!begun && !begin_samples(point, &time))
 				return;
 			begun = true;
-			parser_emit_wanted(parser, metric, time, without_suffix(value));
+			parser_emit_text(parser, metric, time, without_suffix(value));
 		}
 		if (stop == point->end || *stop != ',')
 			return;

@@ -13,6 +13,7 @@
 typedef struct Field
 {
 	Utf8Mapping mapping;
+	MetricType type;
 	JsonItem item;
 } Field;
 
@@ -25,17 +26,18 @@ typedef struct JsonState
 } JsonState;
 
 static void
-add_field(JsonState *state, const char *name, const char *path)
+add_field(JsonState *state, const char *name, const char *path, MetricType type)
 {
 	Field *field = &state->fields[state->count];
 
 	field->mapping =
 		(Utf8Mapping){slice_from_server(name), slice_from_server(path)};
+	field->type = type;
 	state->by_path[state->count++] = field;
 }
 
 static void
-add_fields(JsonState *state, List *mappings)
+add_fields(JsonState *state, List *mappings, MetricType type)
 {
 	ListCell *cell;
 
@@ -43,7 +45,7 @@ add_fields(JsonState *state, List *mappings)
 	{
 		const Mapping *mapping = lfirst(cell);
 
-		add_field(state, mapping->name, mapping->path);
+		add_field(state, mapping->name, mapping->path, type);
 	}
 }
 
@@ -58,9 +60,10 @@ static void *
 prepare(const Stream *stream)
 {
 	JsonState *state = palloc0(sizeof(JsonState));
-	int count = 1 + list_length(stream->labels) + list_length(stream->counters);
+	int count = 1 + list_length(stream->labels) +
+				list_length(stream->counters) + list_length(stream->gauges);
 
-	if (stream->counters == NIL)
+	if (stream->counters == NIL && stream->gauges == NIL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("format \"json\" requires counters"),
 				errhint("Name the fields that hold counters, as in counters => "
@@ -68,10 +71,11 @@ prepare(const Stream *stream)
 
 	state->fields = palloc0(sizeof(Field) * count);
 	state->by_path = palloc(sizeof(Field *) * count);
-	add_field(state, "ts", stream->time_field);
-	add_fields(state, stream->labels);
+	add_field(state, "ts", stream->time_field, METRIC_UNKNOWN);
+	add_fields(state, stream->labels, METRIC_UNKNOWN);
 	state->first_counter = state->count;
-	add_fields(state, stream->counters);
+	add_fields(state, stream->counters, METRIC_COUNTER);
+	add_fields(state, stream->gauges, METRIC_GAUGE);
 	qsort(state->by_path, count, sizeof(Field *), compare_fields);
 	return state;
 }
@@ -169,8 +173,8 @@ emit(Parser *parser)
 	}
 	for (; counter < end; counter++)
 		if (counter->item.type != ITEM_NULL)
-			parser_emit(parser, counter->mapping.name, time,
-						json_item_text(parser, counter->item));
+			parser_emit_as(parser, counter->mapping.name, counter->type, time,
+						   json_item_text(parser, counter->item));
 }
 
 static void

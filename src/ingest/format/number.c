@@ -1,6 +1,6 @@
 /*
  * number.c
- *	  Reading decimal numbers, and counter values from them.
+ *	  Reading decimal numbers, and samples' values from them.
  *
  * The syntax is checked here, because what the server's input functions accept
  * (hexadecimal, underscores) varies by version and platform.
@@ -10,6 +10,7 @@
 #include <float.h>
 
 #include "common/int.h"
+#include "utils/float.h"
 #include "utils/fmgrprotos.h"
 
 #include "ingest/format/fault.h"
@@ -248,39 +249,68 @@ to_float(Parser *parser, Slice text, const Decimal *number, double *result)
 static const char *
 to_whole(const Parser *parser, const Decimal *number, uint64_t *result)
 {
+	uint64 limit = cr_counter_limit(parser->value_type);
 	uint64 whole;
 	bool exact;
 
-	if (!decimal_scale(number, 0, &whole, &exact) || whole > parser->max_whole)
-		return parser->max_whole == PG_INT64_MAX
+	if (number->negative && parser->value_type == CR_UNSIGNED)
+		return "is negative, which the stream's value_type does not allow";
+	if (!decimal_scale(number, 0, &whole, &exact) ||
+		whole > limit + number->negative)
+		return parser->value_type == CR_SIGNED
 				   ? "is out of range for bigint"
 				   : "is out of range: the limit is 2^64 - 1";
 	if (!exact)
 		return "is not a whole number, as the stream's value_type requires";
-	*result = whole;
+	*result = number->negative ? -whole : whole;
 	return NULL;
 }
 
+/* "number" is NULL if the text is none. */
+static pg_noinline bool
+read_unusual_value(Parser *parser, Slice text, const Decimal *number,
+				   MetricType type, CrValue *value, const char **problem)
+{
+	bool any_value = parser->has_gauges && type != METRIC_COUNTER;
+
+	if (number == NULL && is_signed_word(text, LITERAL("nan")))
+	{
+		value->real = get_float8_nan();
+		return any_value && parser->kind == CR_FLOAT && parser->holds_any_value;
+	}
+	if (number == NULL && !number_is_special(text))
+		*problem = "is not a number";
+	else if (!any_value || (number == NULL && parser->kind != CR_FLOAT))
+		*problem = number ? "is negative" : "is infinite";
+	else if (!parser->holds_any_value)
+		*problem = "cannot be stored until the stream's storage is migrated";
+	else if (number != NULL && parser->kind != CR_FLOAT)
+		*problem = to_whole(parser, number, &value->whole);
+	else
+	{
+		value->real = get_float8_infinity();
+		if (number != NULL)
+			*problem = to_float(parser, text, number, &value->real);
+		value->real = text.data[0] == '-' ? -fabs(value->real) : value->real;
+	}
+	return *problem == NULL;
+}
+
 bool
-number_read_value(Parser *parser, Slice text, CrValue *value,
+number_read_value(Parser *parser, Slice text, MetricType type, CrValue *value,
 				  const char **problem)
 {
 	Decimal number;
 
 	*problem = NULL;
 	text = slice_trim(text);
-	if (!decimal_read(text, &number))
-	{
-		if (!is_signed_word(text, LITERAL("nan")))
-			*problem =
-				number_is_special(text) ? "is infinite" : "is not a number";
-		return false;
-	}
+	if (unlikely(!decimal_read(text, &number)))
+		return read_unusual_value(parser, text, NULL, type, value, problem);
 
 	if (number.digits == 0)
 		value->whole = 0; /* of either kind, and never -0 */
-	else if (number.negative)
-		*problem = "is negative";
+	else if (unlikely(number.negative))
+		return read_unusual_value(parser, text, &number, type, value, problem);
 	else if (parser->kind == CR_FLOAT)
 		*problem = to_float(parser, text, &number, &value->real);
 	else

@@ -1,6 +1,6 @@
 /*
  * number.h
- *	  Reading decimal numbers, and counter values from them.
+ *	  Reading decimal numbers, and samples' values from them.
  */
 #ifndef INGEST_FORMAT_NUMBER_H
 #define INGEST_FORMAT_NUMBER_H
@@ -34,9 +34,9 @@ extern bool number_is_special(Slice text);
 
 /*
  * Read a value of the stream's type.  On false, "problem" ends the sentence
- * "The value ...", or is NULL for NaN, which is no sample but no fault.
+ * "The value ...", or is NULL for a NaN that is no sample but no fault.
  */
-extern bool number_read_value(Parser *parser, Slice text, CrValue *value,
-							  const char **problem);
+extern bool number_read_value(Parser *parser, Slice text, MetricType type,
+							  CrValue *value, const char **problem);
 
 #endif

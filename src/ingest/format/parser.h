@@ -3,8 +3,8 @@
  *	  What a format is, and the state that all formats share.
  *
  * A format cuts a message into records (lines or documents), and hands each
- * record's samples to parser_emit.  Whatever is wrong with a record is noted
- * with parser_fault; parser_end_record then rejects it, once.
+ * record's samples to parser_emit_text and its kin.  Whatever is wrong with a
+ *record is noted with parser_fault; parser_end_record then rejects it, once.
  *
  * Messages are UTF-8, and so is every Slice here.  Text changes to the
  * database's encoding only as it enters a key.
@@ -17,7 +17,7 @@
 #include "ingest/format/sink.h"
 #include "ingest/format/slice.h"
 #include "ingest/format/warnings.h"
-#include "store/catalog/stream.h"
+#include "store/catalog/metrics.h"
 
 typedef struct Parser Parser;
 
@@ -43,14 +43,18 @@ struct Parser
 	const Format *format;
 	void *state;
 	CrKind kind;
-	uint64 max_whole;
+	CrValueType value_type;
+	bool has_gauges;
+	bool holds_any_value; /* see stream_holds_any_value */
+	bool zero_at_start;
 	TimeUnit time_unit;
 	int time_multiple;
 	bool convert;		  /* must text change encoding? */
 	Utf8Mapping *renames; /* the labels with columns, if any is renamed */
 	int rename_count;
-	Utf8Mapping *counters; /* the wanted counters, sorted by path */
-	int counter_count;
+	MetricRules rules;
+	FamilyScope scope; /* of the declarations that decide what is kept */
+	MetricWriter *metric_writer;
 
 	MemoryContext try_memory; /* for parser_try */
 
@@ -59,6 +63,13 @@ struct Parser
 	/* The message */
 	SampleSink *sink;
 	TimestampTz message_time;
+	Families *families; /* NULL until parser_families is called */
+
+	/* The metric that parser_wants was last asked about */
+	MetricType type;
+	const MetricRule *names; /* the entries that name it */
+	int name_count;
+	TimestampTz start; /* or DT_NOBEGIN */
 
 	/* The record */
 	MemoryContext scratch;

@@ -12,22 +12,14 @@
 #include "ingest/format/label_cache.h"
 #include "ingest/format/lines.h"
 #include "ingest/format/prometheus.h"
-#include "ingest/format/prometheus_types.h"
 #include "ingest/format/record.h"
 #include "ingest/format/sample_time.h"
 
 #define END_MARK "# EOF"
 
-typedef struct PrometheusState
-{
-	Families *families;
-	LabelCache *label_cache;
-} PrometheusState;
-
 typedef struct Page
 {
 	Parser *parser;
-	Families *families;
 	LabelCache *label_cache;
 	bool open_metrics;
 	bool timed; /* the line gave a time that could be read */
@@ -70,7 +62,8 @@ unescape(Parser *parser, Slice text)
 
 	for (const char *p = text.data; p < slice_end(text); p++)
 	{
-		if (*p == '\\' && (p[1] == 'n' || p[1] == '\\' || p[1] == '"'))
+		if (*p == '\\' && p + 1 < slice_end(text) &&
+			(p[1] == 'n' || p[1] == '\\' || p[1] == '"'))
 		{
 			p++;
 			*out++ = *p == 'n' ? '\n' : *p;
@@ -219,18 +212,8 @@ read_value_and_time(Page *page, const char *p, const char *end, Slice metric)
 			return;
 		page->timed = true;
 	}
-	parser_emit_wanted(parser, metric,
-					   page->timed ? page->time : parser->message_time, value);
-}
-
-/* A name in "counters" is a counter, whatever its page declares. */
-static MetricType
-classify(const Page *page, Slice metric)
-{
-	if (page->parser->counter_count == 0)
-		return families_classify(page->families, metric);
-	return parser_wants(page->parser, metric, true) ? METRIC_COUNTER
-													: METRIC_OTHER;
+	parser_emit_text(parser, metric,
+					 page->timed ? page->time : parser->message_time, value);
 }
 
 /* Read a line from its labels on.  Return the labels' text, if it has any. */
@@ -249,9 +232,10 @@ read_labels_and_value(Page *page, Slice line, const char *p, Series *series,
 	if (!p)
 		return LITERAL("");
 	if (!named)
-		type = classify(page, series->metric);
-	if (type == METRIC_COUNTER ||
-		(type == METRIC_UNDECLARED && !series->quantile))
+		type = parser_declared_type(page->parser, series->metric);
+	if (type == METRIC_UNKNOWN && series->quantile)
+		type = METRIC_GAUGE;
+	if (parser_wants(page->parser, series->metric, type))
 		read_value_and_time(page, p, end, series->metric);
 	return slice_between(labels, p);
 }
@@ -276,11 +260,12 @@ read_sample(Page *page, Slice line)
 	const char *p = skip_name(line.data, end);
 	Slice metric = slice_between(line.data, p);
 	bool named = metric.size > 0;
-	MetricType type = named ? classify(page, metric) : METRIC_UNDECLARED;
+	MetricType type =
+		named ? parser_declared_type(parser, metric) : METRIC_UNKNOWN;
 	LabelCacheSlot *slot = NULL;
 	Slice labels = {0};
 
-	if (type == METRIC_OTHER)
+	if (named && !parser_wants(parser, metric, type))
 		return;
 	p = skip_blanks(p, end);
 	if (named && p < end && *p == '{' &&
@@ -304,44 +289,73 @@ read_sample(Page *page, Slice line)
 		label_cache_put(slot, labels, parser->key_labels);
 }
 
-/* Read "name type".  Return false if the text is not that. */
+/* Read " name text", which follows a comment's keyword. */
 static bool
-read_declaration(Page *page, const char *p, const char *end)
+read_subject(Parser *parser, const char *p, const char *end, Slice *name,
+			 Slice *text)
 {
-	bool quoted;
-	Slice name = {0};
-
 	if (p == end || !is_blank(*p))
 		return false;
-	p = skip_blanks(p, end);
-	quoted = p < end && *p == '"';
-	p = read_name(page->parser, p, end, "a metric", &name);
+	p = read_name(parser, skip_blanks(p, end), end, "a metric", name);
 	if (!p || p == end || !is_blank(*p))
 		return false;
-	return families_declare(page->families,
-							quoted ? families_keep(page->families, name) : name,
-							slice_between(skip_blanks(p, end), end));
+	*text = slice_between(skip_blanks(p, end), end);
+	return true;
+}
+
+static bool
+read_type(Parser *parser, const char *p, const char *end)
+{
+	Families *families = parser_families(parser);
+	Slice name = {0};
+	Slice text;
+	FamilyType type;
+
+	if (!read_subject(parser, p, end, &name, &text) ||
+		!family_type_read(text, &type))
+		return false;
+	families_declare(families, families_enter(families, name), type);
+	return true;
+}
+
+static void
+read_description(Parser *parser, const char *p, const char *end, bool is_help)
+{
+	Slice name = {0};
+	Slice text;
+
+	if (!read_subject(parser, p, end, &name, &text))
+		return;
+	if (memchr(text.data, '\\', text.size))
+		text = unescape(parser, text);
+	parser_declare(parser, name, FAMILY_UNKNOWN, is_help ? LITERAL("") : text,
+				   is_help ? text : LITERAL(""));
 }
 
 /*
- * Only "# TYPE name type" means anything to us.  One that cannot be read would
- * let a gauge pass for a counter, so it is a reject, unless it may be prose.
+ * A TYPE that cannot be read would let a gauge pass for a counter.  So it is a
+ * reject, unless it may be prose, or the stream goes by names alone.
  */
 static void
-read_comment(Page *page, Slice line)
+read_comment(Parser *parser, Slice line)
 {
 	const char *end = slice_end(line);
 	const char *p = skip_blanks(line.data + 1, end);
 
-	if (end - p <= 4 || (*p | 0x20) != 't' ||
-		pg_strncasecmp(p, "TYPE", 4) != 0 || page->parser->counter_count > 0 ||
-		read_declaration(page, p + 4, end))
+	if (end - p <= 4)
 		return;
-	if (memcmp(p, "TYPE", 4) == 0 && (is_blank(p[4]) || IS_HIGHBIT_SET(p[4])))
-		parser_fault_in(page->parser, "comment", line,
+	if (memcmp(p, "HELP", 4) == 0 || memcmp(p, "UNIT", 4) == 0)
+		read_description(parser, p + 4, end, *p == 'H');
+	else if ((memcmp(p, "TYPE", 4) == 0 || pg_strncasecmp(p, "TYPE", 4) == 0) &&
+			 !read_type(parser, p + 4, end) && memcmp(p, "TYPE", 4) == 0 &&
+			 (is_blank(p[4]) || IS_HIGHBIT_SET(p[4])) &&
+			 (parser->rules.all_counters || parser->rules.pattern_count > 0))
+	{
+		parser_fault_in(parser, "comment", line,
 						"does not declare a metric and a known type");
-	else
-		parser_forget_fault(page->parser);
+		return;
+	}
+	parser_forget_fault(parser);
 }
 
 static bool
@@ -369,21 +383,18 @@ with_end_mark(Parser *parser, Slice line)
 static void
 read_message(Parser *parser, Slice message)
 {
-	const PrometheusState *state = parser->state;
 	Page page = {.parser = parser,
-				 .families = state->families,
-				 .label_cache = state->label_cache,
+				 .label_cache = parser->state,
 				 .open_metrics = has_end_mark(message),
 				 .time_text = LITERAL("")};
 	Lines lines = lines_open(parser, message);
 	Slice line;
 
-	families_reset(page.families);
 	while (lines_next(&lines, &line))
 	{
 		page.timed = false;
 		if (line.data[0] == '#')
-			read_comment(&page, line);
+			read_comment(parser, line);
 		else
 			read_sample(&page, line);
 		if (page.open_metrics && page.timed && parser_has_fault(parser))
@@ -395,11 +406,7 @@ read_message(Parser *parser, Slice message)
 static void *
 prepare(const Stream *stream)
 {
-	PrometheusState *state = palloc(sizeof(PrometheusState));
-
-	state->families = families_create();
-	state->label_cache = label_cache_create();
-	return state;
+	return label_cache_create();
 }
 
 const Format prometheus_format = {"prometheus", prepare, read_message};

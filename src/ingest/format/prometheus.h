@@ -9,4 +9,11 @@
 
 extern const Format prometheus_format;
 
+/* A summary's quantile is known by its label, even with no declaration. */
+static inline bool
+is_quantile_label(Slice name)
+{
+	return slice_is(name, LITERAL("quantile"));
+}
+
 #endif

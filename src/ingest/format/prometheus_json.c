@@ -7,8 +7,8 @@
 #include "postgres.h"
 
 #include "ingest/format/json_document.h"
+#include "ingest/format/prometheus.h"
 #include "ingest/format/prometheus_json.h"
-#include "ingest/format/prometheus_types.h"
 #include "ingest/format/record.h"
 
 typedef struct Document
@@ -74,7 +74,7 @@ static bool
 is_unwanted(Parser *parser, JsonItem name)
 {
 	return name.type == ITEM_STRING &&
-		   !parser_wants(parser, json_item_text(parser, name), true);
+		   !parser_wants(parser, json_item_text(parser, name), METRIC_UNKNOWN);
 }
 
 static void
@@ -88,15 +88,15 @@ emit(Parser *parser)
 	if (is_unwanted(parser, document->name) ||
 		!add_labels(parser, document, &quantile) ||
 		!json_item_name(parser, document->name, &metric) ||
-		!parser_wants(parser, metric, !quantile))
+		!parser_wants(parser, metric, quantile ? METRIC_GAUGE : METRIC_UNKNOWN))
 		return;
 	if (!document->value.data)
 		parser_fault(parser, "document has no \"value\"");
 	else if (document->value.type == ITEM_NULL)
 		parser_no_value(parser, metric);
 	else if (json_item_time(parser, document->timestamp, &time))
-		parser_emit_wanted(parser, metric, time,
-						   json_item_text(parser, document->value));
+		parser_emit_text(parser, metric, time,
+						 json_item_text(parser, document->value));
 }
 
 static void *

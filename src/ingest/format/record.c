@@ -4,7 +4,11 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
+#include "common/shortest_dec.h"
 #include "mb/pg_wchar.h"
+#include "utils/builtins.h"
 
 #include "ingest/format/number.h"
 #include "ingest/format/record.h"
@@ -12,14 +16,6 @@
 
 /* So much UTF-8 is too long for a metric in any encoding. */
 #define LONG_METRIC (MAX_MULTIBYTE_CHAR_LEN * (SERIES_MAX_METRIC_BYTES + 1))
-
-Slice
-slice_from_server(const char *text)
-{
-	char *copy = pstrdup(pg_server_to_any(text, (int) strlen(text), PG_UTF8));
-
-	return (Slice){copy, (int) strlen(copy)};
-}
 
 /* The argument holds more than ASCII, so the result is a new C string. */
 static void
@@ -202,22 +198,14 @@ build_key(Parser *parser, Slice metric, Slice *key)
 	return NULL;
 }
 
-void
-parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
+static pg_attribute_always_inline void
+emit_sample(Parser *parser, Slice metric, MetricType type, CrSample sample)
 {
-	CrSample sample = {.time = time};
-	const char *problem = NULL;
+	TimestampTz time = sample.time;
+	const char *problem;
 	Slice name = metric;
 	Slice key = {0};
 
-	if (!number_read_value(parser, value, &sample.value, &problem))
-	{
-		if (problem)
-			parser_fault_in_value(parser, metric, value, problem);
-		else
-			parser_no_value(parser, metric);
-		return;
-	}
 	if (unlikely(!time_is_in_range(time)))
 	{
 		parser_fault(parser,
@@ -242,49 +230,144 @@ parser_emit(Parser *parser, Slice metric, TimestampTz time, Slice value)
 					 pg_mbcliplen(problem, (int) strlen(problem),
 								  sizeof(parser->fault) - 1),
 					 problem);
-}
-
-/* The first counter whose path is not before the metric. */
-static int
-find_counter(const Parser *parser, Slice metric)
-{
-	int low = 0;
-	int high = parser->counter_count;
-
-	while (low < high)
-	{
-		int middle = low + (high - low) / 2;
-
-		if (slice_compare(parser->counters[middle].path, metric) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static bool
-counter_matches(const Parser *parser, int index, Slice metric)
-{
-	return index < parser->counter_count &&
-		   slice_is(parser->counters[index].path, metric);
-}
-
-bool
-parser_wants(const Parser *parser, Slice metric, bool like_counter)
-{
-	if (parser->counter_count == 0)
-		return like_counter;
-	return counter_matches(parser, find_counter(parser, metric), metric);
+	else if (unlikely(parser->start != DT_NOBEGIN) && type != METRIC_GAUGE &&
+			 sample.value.whole <= cr_counter_limit(parser->value_type))
+		parser->sink->start(parser->sink, key, parser->start, time);
 }
 
 void
-parser_emit_wanted(Parser *parser, Slice metric, TimestampTz time, Slice value)
+parser_emit_as(Parser *parser, Slice name, MetricType type, TimestampTz time,
+			   Slice value)
 {
-	if (parser->counter_count == 0)
-		parser_emit(parser, metric, time, value);
+	CrSample sample = {.time = time};
+	const char *problem = NULL;
+
+	if (likely(number_read_value(parser, value, type, &sample.value, &problem)))
+		emit_sample(parser, name, type, sample);
+	else if (problem)
+		parser_fault_in_value(parser, name, value, problem);
 	else
-		for (int i = find_counter(parser, metric);
-			 counter_matches(parser, i, metric); i++)
-			parser_emit(parser, parser->counters[i].name, time, value);
+		parser_no_value(parser, name);
+}
+
+void
+parser_emit_text(Parser *parser, Slice metric, TimestampTz time, Slice value)
+{
+	if (parser->name_count == 0)
+		parser_emit_as(parser, metric, parser->type, time, value);
+	for (int i = 0; i < parser->name_count; i++)
+		parser_emit_as(parser, parser->names[i].name, parser->names[i].type,
+					   time, value);
+}
+
+/* For a value that needs no check. */
+static void
+emit_value(Parser *parser, Slice metric, CrSample sample)
+{
+	bool named = parser->name_count > 0;
+
+	for (int i = 0; i < Max(parser->name_count, 1); i++)
+		emit_sample(parser, named ? parser->names[i].name : metric,
+					named ? parser->names[i].type : parser->type, sample);
+}
+
+void
+parser_emit_stale(Parser *parser, Slice metric, TimestampTz time)
+{
+	if (parser->kind == CR_FLOAT && parser->holds_any_value)
+		emit_value(parser, metric, (CrSample){time, {.whole = CR_STALE_BITS}});
+}
+
+/*
+ * Binary values that a counter cannot have go by way of their text, so that one
+ * piece of code decides on them and words the reject.
+ */
+static pg_noinline void
+emit_unusual_double(Parser *parser, Slice metric, TimestampTz time,
+					double value)
+{
+	char text[DOUBLE_SHORTEST_DECIMAL_LEN];
+
+	/* The shortest digits of a large whole number are another number's. */
+	if (parser->kind == CR_WHOLE && FLOAT8_FITS_IN_INT64(value) &&
+		value == rint(value))
+		parser_emit_signed(parser, metric, time, (int64) value);
+	else if (parser->kind == CR_WHOLE && value >= 0x1p63 && value < 0x1p64)
+		parser_emit_unsigned(parser, metric, time, (uint64) value);
+	else
+		parser_emit_text(
+			parser, metric, time,
+			(Slice){text, double_to_shortest_decimal_bufn(value, text)});
+}
+
+void
+parser_emit_double(Parser *parser, Slice metric, TimestampTz time, double value)
+{
+	CrSample sample = {time, {.real = value}};
+
+	if (likely(parser->kind == CR_FLOAT &&
+			   cr_value_is_valid(CR_FLOAT, sample.value)))
+		emit_value(parser, metric, sample);
+	else if (cr_value_is_stale(CR_FLOAT, sample.value))
+		parser_emit_stale(parser, metric, time);
+	else
+		emit_unusual_double(parser, metric, time, value);
+}
+
+void
+parser_emit_unsigned(Parser *parser, Slice metric, TimestampTz time,
+					 uint64 value)
+{
+	char text[MAXINT8LEN + 1];
+
+	if (parser->kind == CR_FLOAT)
+		emit_value(parser, metric, (CrSample){time, {.real = (double) value}});
+	else if (value <= cr_counter_limit(parser->value_type))
+		emit_value(parser, metric, (CrSample){time, {.whole = value}});
+	else
+		parser_emit_text(parser, metric, time,
+						 (Slice){text, pg_ulltoa_n(value, text)});
+}
+
+void
+parser_emit_signed(Parser *parser, Slice metric, TimestampTz time, int64 value)
+{
+	char text[MAXINT8LEN + 1];
+
+	if (value >= 0)
+		parser_emit_unsigned(parser, metric, time, (uint64) value);
+	else
+		parser_emit_text(parser, metric, time,
+						 (Slice){text, pg_lltoa(value, text)});
+}
+
+/* The view "metrics" could not show text that the database's encoding lacks. */
+static Slice
+if_convertible(Parser *parser, Slice text)
+{
+	Slice converted = text;
+
+	for (int i = 0; i < text.size; i++)
+		if (IS_HIGHBIT_SET(text.data[i]))
+			return parser_try(parser, convert_to_server, &converted)
+					   ? text
+					   : LITERAL("");
+	return text;
+}
+
+void
+parser_declare(Parser *parser, Slice name, FamilyType type, Slice unit,
+			   Slice help)
+{
+	Families *families = parser_families(parser);
+	Family *family = families_enter(families, name);
+
+	if (type != FAMILY_UNKNOWN)
+		families_declare(families, family, type);
+	if (unlikely(parser->convert))
+	{
+		unit = if_convertible(parser, unit);
+		help = if_convertible(parser, help);
+	}
+	families_describe(families, family, unit, help);
 }

@@ -20,6 +20,10 @@ typedef struct SampleSink
 	/* Once for each bad line or document, with bytes that can be fed again. */
 	void (*reject)(struct SampleSink *sink, const char *data, size_t size,
 				   const char *reason);
+
+	/* After a counter's sample at "time", if the counter began at "start". */
+	void (*start)(struct SampleSink *sink, Slice key, CrTime start,
+				  CrTime time);
 } SampleSink;
 
 #endif

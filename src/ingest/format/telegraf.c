@@ -109,8 +109,9 @@ emit_metric(Parser *parser, const Document *document)
 		Slice metric = parser_join_metric(parser, name, field);
 
 		CHECK_FOR_INTERRUPTS();
-		if (!parser_wants(parser, metric,
-						  item.type == ITEM_NULL || is_numeric(item)))
+		if (item.type == ITEM_NULL || is_numeric(item)
+				? !parser_wants(parser, metric, METRIC_UNKNOWN)
+				: !parser_names(parser, metric))
 			continue;
 		if (item.type == ITEM_NULL)
 		{
@@ -122,7 +123,7 @@ emit_metric(Parser *parser, const Document *document)
 		if (!begun && !begin_samples(parser, document, &time))
 			return;
 		begun = true;
-		parser_emit_wanted(parser, metric, time, (Slice){item.data, item.size});
+		parser_emit_text(parser, metric, time, (Slice){item.data, item.size});
 	}
 }
 

@@ -14,13 +14,20 @@
 static WatchedNames
 watch_names(List *mappings)
 {
-	int count = list_length(mappings);
-	WatchedNames watched = {palloc(sizeof(char *) * count),
-							palloc0(sizeof(bool) * count), count, count};
+	int room = list_length(mappings);
+	WatchedNames watched = {palloc(sizeof(char *) * room),
+							palloc0(sizeof(bool) * room)};
+	ListCell *cell;
 
-	for (int i = 0; i < count; i++)
-		watched.names[i] = pstrdup(((Mapping *) list_nth(mappings, i))->name);
-	qsort(watched.names, count, sizeof(char *), pg_qsort_strcmp);
+	foreach (cell, mappings)
+	{
+		const Mapping *mapping = lfirst(cell);
+
+		if (!mapping->pattern)
+			watched.names[watched.count++] = pstrdup(mapping->name);
+	}
+	watched.unseen = watched.count;
+	qsort(watched.names, watched.count, sizeof(char *), pg_qsort_strcmp);
 	return watched;
 }
 
@@ -31,6 +38,7 @@ warnings_init(Warnings *warnings, const Stream *stream)
 						   .time_field = pstrdup(stream->time_field),
 						   .messages_left = WATCHED_MESSAGES,
 						   .counters = watch_names(stream->counters),
+						   .gauges = watch_names(stream->gauges),
 						   .labels = watch_names(stream->labels)};
 }
 
@@ -79,9 +87,12 @@ warnings_watch_key(Warnings *warnings, Slice key)
 	const char *name;
 
 	see_name(&warnings->counters, key.data);
+	see_name(&warnings->gauges, key.data);
 	while (warnings->labels.unseen > 0 && series_key_next(key, &name, &value))
 		see_name(&warnings->labels, name);
-	if (warnings->counters.unseen + warnings->labels.unseen == 0)
+	if (warnings->counters.unseen + warnings->gauges.unseen +
+			warnings->labels.unseen ==
+		0)
 		warnings->messages_left = 0;
 }
 
@@ -114,5 +125,6 @@ warnings_end_message(Warnings *warnings)
 	if (--warnings->messages_left > 0)
 		return;
 	warn_of_unseen(warnings, &warnings->counters, "counters");
+	warn_of_unseen(warnings, &warnings->gauges, "gauges");
 	warn_of_unseen(warnings, &warnings->labels, "labels");
 }

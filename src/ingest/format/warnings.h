@@ -28,6 +28,7 @@ typedef struct Warnings
 	bool told_no_value;
 	int messages_left; /* until names are no longer watched */
 	WatchedNames counters;
+	WatchedNames gauges;
 	WatchedNames labels;
 } Warnings;
 

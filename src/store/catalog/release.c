@@ -33,6 +33,8 @@ static const char *const settings_of_1_0_0[] = {
 	"start",
 	"time.unit",
 	NULL};
+static const char *const formats_of_1_0_0[] = {
+	"json", "telegraf", "influx", "prometheus", "prometheus_json", NULL};
 static const char *const time_units_of_1_0_0[] = {"s", "ms", "us", "ns", NULL};
 
 static char *
@@ -111,8 +113,8 @@ string_of(const JsonbValue *value)
 }
 
 /* A library cannot open a stream that has a setting unknown to it. */
-void
-release_check_settings(Jsonb *settings)
+static void
+check_settings(Jsonb *settings)
 {
 	JsonbIterator *iterator = JsonbIteratorInit(&settings->root);
 	JsonbIteratorToken token;
@@ -132,4 +134,14 @@ release_check_settings(Jsonb *settings)
 			!is_among(string_of(&value), time_units_of_1_0_0))
 			release_require("1.1.0", "this value of setting \"time.unit\"");
 	}
+}
+
+void
+release_check_definition(const Stream *stream)
+{
+	if (!is_among(stream->format, formats_of_1_0_0))
+		release_require("1.1.0", psprintf("format \"%s\"", stream->format));
+	if (mappings_have_pattern(stream->counters))
+		release_require("1.1.0", "a pattern in counters");
+	check_settings(stream->settings.given);
 }

@@ -45,7 +45,8 @@ typedef enum SettingId
 	SETTING_SERIES_LIMIT,
 	SETTING_START,
 	SETTING_TIME_MAX_AHEAD,
-	SETTING_TIME_UNIT
+	SETTING_TIME_UNIT,
+	SETTING_ZERO_AT_START
 } SettingId;
 
 static const char *const setting_keys[] = {
@@ -65,6 +66,7 @@ static const char *const setting_keys[] = {
 	[SETTING_START] = "start",
 	[SETTING_TIME_MAX_AHEAD] = "time.max.ahead",
 	[SETTING_TIME_UNIT] = "time.unit",
+	[SETTING_ZERO_AT_START] = "zero.at.start",
 	NULL};
 
 static const StreamSettings defaults = {
@@ -355,6 +357,9 @@ read_setting(StreamSettings *settings, const Given *given)
 		case SETTING_TIME_UNIT:
 			read_time_unit(settings, given);
 			break;
+		case SETTING_ZERO_AT_START:
+			settings->zero_at_start = read_bool(given);
+			break;
 	}
 }
 
@@ -390,12 +395,23 @@ settings_kafka_property(const char *key)
 	return strncmp(key, SETTINGS_KAFKA_PREFIX, size) == 0 ? key + size : NULL;
 }
 
+bool
+format_is_protocol(const char *format)
+{
+	return strcmp(format, "remote_write") == 0 || strcmp(format, "otlp") == 0;
+}
+
 void
-settings_read(StreamSettings *settings, Jsonb *given)
+settings_read(StreamSettings *settings, const char *format, Jsonb *given)
 {
 	ListCell *cell;
 
 	*settings = defaults;
+	if (format_is_protocol(format))
+	{
+		settings->time_max_ahead = USECS_PER_DAY;
+		settings->zero_at_start = true;
+	}
 	settings->given = given;
 	foreach (cell, object_pairs(&given->root))
 	{
@@ -473,7 +489,7 @@ build_object(List *pairs)
 }
 
 void
-settings_change(StreamSettings *settings, Jsonb *changes)
+settings_change(StreamSettings *settings, const char *format, Jsonb *changes)
 {
 	List *pairs = settings->given ? object_pairs(&settings->given->root) : NIL;
 	ListCell *cell;
@@ -495,7 +511,7 @@ settings_change(StreamSettings *settings, Jsonb *changes)
 			check_options(pair);
 		pairs = lappend(pairs, pair);
 	}
-	settings_read(settings, build_object(pairs));
+	settings_read(settings, format, build_object(pairs));
 }
 
 static JsonbValue *

@@ -32,6 +32,7 @@ typedef struct StreamSettings
 	TimeUnit time_unit;
 	int time_multiple;	  /* of time_unit */
 	int64 time_max_ahead; /* or SETTINGS_NO_LIMIT */
+	bool zero_at_start;
 	bool start_latest;
 	bool skip_gaps;
 	int consumers;
@@ -44,15 +45,23 @@ typedef struct StreamSettings
 #define SETTINGS_MAX_CONSUMERS 64
 #define SETTINGS_KAFKA_PREFIX "kafka."
 
+/*
+ * Whether a format is a monitoring protocol.  Its sender expects all to be
+ * kept, so its streams have other defaults.
+ */
+extern bool format_is_protocol(const char *format);
+
 /* Fill in "settings" from "given", which it keeps.  A bad one is an error. */
-extern void settings_read(StreamSettings *settings, Jsonb *given);
+extern void settings_read(StreamSettings *settings, const char *format,
+						  Jsonb *given);
 
 /*
  * Apply a user's changes, an object in which null restores a default.  Keys
  * are taken in any letter case.  Properties for Kafka are left for the source
  * to check.
  */
-extern void settings_change(StreamSettings *settings, Jsonb *changes);
+extern void settings_change(StreamSettings *settings, const char *format,
+							Jsonb *changes);
 
 /* The Kafka property that a key sets, or NULL. */
 extern const char *settings_kafka_property(const char *key);

@@ -39,13 +39,15 @@ enum
 	COLUMN_COUNTERS,
 	COLUMN_VALUE_TYPE,
 	COLUMN_SETTINGS,
+	COLUMN_GAUGES,
 	COLUMN_COUNT
 };
 
 static const TableDef catalog = {
 	.name = "stream",
 	.types = {INT4OID, REGCLASSOID, INT8OID, TEXTOID, TEXTOID, TEXTOID,
-			  TEXTARRAYOID, TEXTARRAYOID, REGTYPEOID, JSONBOID},
+			  TEXTARRAYOID, TEXTARRAYOID, REGTYPEOID, JSONBOID, TEXTARRAYOID},
+	.added_columns = 1,
 };
 
 Mapping *
@@ -57,7 +59,19 @@ mapping_from_text(const char *text)
 
 	mapping->name = text_trimmed(text, name_size);
 	mapping->path = text_trimmed(path, strlen(path));
+	mapping->pattern = path == text && strchr(text, '*') != NULL;
 	return mapping;
+}
+
+bool
+mappings_have_pattern(List *mappings)
+{
+	ListCell *cell;
+
+	foreach (cell, mappings)
+		if (((Mapping *) lfirst(cell))->pattern)
+			return true;
+	return false;
 }
 
 static List *
@@ -76,7 +90,7 @@ mappings_from_datum(Datum array)
 }
 
 static Datum
-mappings_to_datum(List *mappings)
+mappings_to_datum(List *mappings, bool shorten)
 {
 	int count = list_length(mappings);
 	Datum *texts = palloc(sizeof(Datum) * count);
@@ -84,12 +98,22 @@ mappings_to_datum(List *mappings)
 	for (int i = 0; i < count; i++)
 	{
 		const Mapping *mapping = list_nth(mappings, i);
+		bool is_short = mapping->pattern ||
+						(shorten && strcmp(mapping->name, mapping->path) == 0 &&
+						 strchr(mapping->name, '*') == NULL);
 
 		texts[i] = CStringGetTextDatum(
-			psprintf("%s=%s", mapping->name, mapping->path));
+			is_short ? mapping->name
+					 : psprintf("%s=%s", mapping->name, mapping->path));
 	}
 	return PointerGetDatum(
 		construct_array(texts, count, TEXTOID, -1, false, TYPALIGN_INT));
+}
+
+Datum
+mappings_show(List *mappings)
+{
+	return mappings_to_datum(mappings, true);
 }
 
 /*
@@ -141,7 +165,7 @@ complete(Stream *stream)
 }
 
 static Stream *
-stream_from_row(const Datum *values)
+stream_from_row(const Datum *values, const bool *nulls)
 {
 	Stream *stream = palloc0(sizeof(Stream));
 
@@ -157,24 +181,30 @@ stream_from_row(const Datum *values)
 	stream->time_field = TextDatumGetCString(values[COLUMN_TIME_FIELD]);
 	stream->labels = mappings_from_datum(values[COLUMN_LABELS]);
 	stream->counters = mappings_from_datum(values[COLUMN_COUNTERS]);
+	if (!nulls[COLUMN_GAUGES])
+		stream->gauges = mappings_from_datum(values[COLUMN_GAUGES]);
 	stream->value_type = DatumGetObjectId(values[COLUMN_VALUE_TYPE]);
 	stream->kind = stream_kind(stream->value_type);
-	settings_read(&stream->settings,
+	settings_read(&stream->settings, stream->format,
 				  DatumGetJsonbPCopy(values[COLUMN_SETTINGS]));
 	return stream;
 }
 
 static void
-stream_to_row(const Stream *stream, Datum *values)
+stream_to_row(const Stream *stream, Datum *values, bool *nulls)
 {
+	release_check_definition(stream);
+	memset(nulls, false, COLUMN_COUNT * sizeof(bool));
 	values[COLUMN_ID] = Int32GetDatum(stream->id);
 	values[COLUMN_RELATION] = ObjectIdGetDatum(stream->relid);
 	values[COLUMN_REVISION] = Int64GetDatum(stream->revision);
 	values[COLUMN_SOURCE] = CStringGetTextDatum(stream->source);
 	values[COLUMN_FORMAT] = CStringGetTextDatum(stream->format);
 	values[COLUMN_TIME_FIELD] = CStringGetTextDatum(stream->time_field);
-	values[COLUMN_LABELS] = mappings_to_datum(stream->labels);
-	values[COLUMN_COUNTERS] = mappings_to_datum(stream->counters);
+	values[COLUMN_LABELS] = mappings_to_datum(stream->labels, false);
+	values[COLUMN_COUNTERS] = mappings_to_datum(stream->counters, false);
+	values[COLUMN_GAUGES] = mappings_to_datum(stream->gauges, false);
+	nulls[COLUMN_GAUGES] = stream->gauges == NIL;
 	values[COLUMN_VALUE_TYPE] = ObjectIdGetDatum(stream->value_type);
 	values[COLUMN_SETTINGS] = JsonbPGetDatum(stream->settings.given);
 }
@@ -212,7 +242,7 @@ stream_open(Oid relid, LOCKMODE mode, bool missing_ok)
 		TableScan *scan = begin_scan(relid, AccessShareLock);
 
 		if (storage_next(scan))
-			stream = stream_from_row(scan->values);
+			stream = stream_from_row(scan->values, scan->nulls);
 		end_scan(scan, AccessShareLock);
 	}
 	if (stream == NULL && !missing_ok)
@@ -278,13 +308,13 @@ stream_insert(Stream *stream)
 	Table *table = storage_open(&catalog, STORAGE_SHARED, RowExclusiveLock);
 	Oid sequence = get_relname_relid("stream_id_seq", storage_namespace());
 	Datum values[COLUMN_COUNT];
+	bool nulls[COLUMN_COUNT];
 
-	release_check_settings(stream->settings.given);
 	stream->id = (int32) nextval_internal(sequence, false);
 	stream->revision = 1;
 	complete(stream);
-	stream_to_row(stream, values);
-	storage_insert(table, values, NULL);
+	stream_to_row(stream, values, nulls);
+	storage_insert(table, values, nulls);
 	storage_close(table);
 	storage_version_write(stream, storage_version_wanted());
 }
@@ -294,13 +324,13 @@ stream_update(Stream *stream)
 {
 	TableScan *scan = begin_scan(stream->relid, RowExclusiveLock);
 	Datum values[COLUMN_COUNT];
+	bool nulls[COLUMN_COUNT];
 
 	if (!storage_next(scan))
 		report_no_stream(stream->relid);
-	release_check_settings(stream->settings.given);
 	stream->revision++;
-	stream_to_row(stream, values);
-	storage_update(scan->table, &scan->tid, values, NULL);
+	stream_to_row(stream, values, nulls);
+	storage_update(scan->table, &scan->tid, values, nulls);
 
 	/* Cached plans may rest on the old definition. */
 	CacheInvalidateRelcacheByRelid(stream->relid);

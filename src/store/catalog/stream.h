@@ -13,11 +13,12 @@
 #include "core/sample.h"
 #include "store/catalog/settings.h"
 
-/* An entry of "labels" or "counters": our name, and the message's. */
+/* An entry of "labels", "counters" or "gauges": our name, and the message's. */
 typedef struct Mapping
 {
 	char *name;
 	char *path;
+	bool pattern; /* in a list of metrics, a star in it stands for any text */
 } Mapping;
 
 typedef struct Stream
@@ -33,6 +34,7 @@ typedef struct Stream
 	char *time_field;
 	List *labels;	/* of Mapping */
 	List *counters; /* of Mapping; NIL for all */
+	List *gauges;	/* of Mapping; NIL for none */
 	Oid value_type; /* FLOAT8OID, INT8OID or NUMERICOID */
 	CrKind kind;
 	StreamSettings settings;
@@ -42,6 +44,13 @@ static inline CrKind
 stream_kind(Oid value_type)
 {
 	return value_type == FLOAT8OID ? CR_FLOAT : CR_WHOLE;
+}
+
+/* Whether it can store more than a counter's values, and stale marks. */
+static inline bool
+stream_holds_any_value(const Stream *stream)
+{
+	return stream->storage_version >= 2;
 }
 
 /*
@@ -64,8 +73,16 @@ extern void stream_check_owner(Oid relid);
 /* stream_open for the owner alone.  Nobody else gets to queue for the lock. */
 extern Stream *stream_open_owned(Oid relid, LOCKMODE mode);
 
-/* Read "name=path", or "x" for "x=x".  Either part may come out empty. */
+/*
+ * Read "name=path", or "x" for "x=x".  Either part may come out empty.  Only
+ * the short form can be a pattern, and release 1.0.0 stored none of those.
+ */
 extern Mapping *mapping_from_text(const char *text);
+
+/* A list of Mapping as a text array, in the short form where there is one. */
+extern Datum mappings_show(List *mappings);
+
+extern bool mappings_have_pattern(List *mappings);
 
 /*
  * Enter a stream for the relation stream->relid, filling in its id, revision,
