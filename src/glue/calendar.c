@@ -31,6 +31,14 @@
 #define UNIX_EPOCH_SECS \
 	((pg_time_t) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY)
 
+/* A stretch of time in which a zone's offset stays the same. */
+typedef struct Era
+{
+	TimestampTz start;
+	TimestampTz end;
+	int64 offset; /* local time less UTC */
+} Era;
+
 struct Calendar
 {
 	bool in_months; /* the unit of width and phase; else microseconds */
@@ -41,15 +49,10 @@ struct Calendar
 	/* The bucket last asked for, as times tend to come in runs. */
 	TimestampTz start;
 	TimestampTz end;
-};
 
-/* A stretch of time in which a zone's offset stays the same. */
-typedef struct Era
-{
-	TimestampTz start;
-	TimestampTz end;
-	int64 offset; /* local time less UTC */
-} Era;
+	/* Time in which no change of the zone's clock is near enough to matter. */
+	Era steady;
+};
 
 static int64
 floor_mod(int64 value, int64 divisor)
@@ -134,6 +137,15 @@ era_from(const pg_tz *zone, TimestampTz time)
 	return era;
 }
 
+static void
+note_steady(Calendar *calendar, Era era)
+{
+	era.start += ZONE_SLACK;
+	if (era.end == calendar->steady.end)
+		era.start = Min(era.start, calendar->steady.start);
+	calendar->steady = era;
+}
+
 /*
  * Find the bucket of a time by walking the zone's eras, from one that surely
  * holds an earlier edge to the one that holds the next.
@@ -162,6 +174,7 @@ locate_in_zone(Calendar *calendar, TimestampTz time)
 		{
 			Timestamp reached = Min(time, era.end - 1) + era.offset;
 
+			note_steady(calendar, era);
 			marks_around(calendar, reached, &before, &after);
 			if (before >= first)
 				start = Max(before - era.offset, era.start);
@@ -181,15 +194,47 @@ locate_in_zone(Calendar *calendar, TimestampTz time)
 	calendar->end = end;
 }
 
+static pg_noinline void
+locate_anew(Calendar *calendar, TimestampTz time)
+{
+	const Era *steady = &calendar->steady;
+	Timestamp before, after;
+
+	if (calendar->zone == NULL)
+	{
+		marks_around(calendar, time, &calendar->start, &calendar->end);
+		return;
+	}
+	marks_around(calendar, time + steady->offset, &before, &after);
+	if (after < END_TIMESTAMP && before - steady->offset >= steady->start &&
+		after - steady->offset < steady->end)
+	{
+		calendar->start = before - steady->offset;
+		calendar->end = after - steady->offset;
+	}
+	else
+		locate_in_zone(calendar, time);
+}
+
 static inline void
 locate(Calendar *calendar, TimestampTz time)
 {
+	TimestampTz end;
+
 	if (time >= calendar->start && time < calendar->end)
 		return;
-	if (calendar->zone)
-		locate_in_zone(calendar, time);
+
+	/* The bucket after the last takes no division. */
+	if (time == calendar->end && calendar->start < time &&
+		!calendar->in_months && time >= calendar->steady.start &&
+		!pg_add_s64_overflow(time, calendar->width, &end) &&
+		end < calendar->steady.end)
+	{
+		calendar->start = time;
+		calendar->end = end;
+	}
 	else
-		marks_around(calendar, time, &calendar->start, &calendar->end);
+		locate_anew(calendar, time);
 }
 
 TimestampTz
@@ -268,6 +313,8 @@ calendar_create(const Interval *width, const char *zone,
 	set_width(calendar, width);
 	if (zone && pg_strcasecmp(zone, "UTC") != 0)
 		calendar->zone = find_zone(zone);
+	else
+		calendar->steady = (Era){DT_NOBEGIN, DT_NOEND};
 	if (origin)
 	{
 		if (TIMESTAMP_NOT_FINITE(*origin))

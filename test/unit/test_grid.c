@@ -2,6 +2,8 @@
  * test_grid.c
  *	  The bucket grid against the oracle, under every method and range.
  */
+#include <string.h>
+
 #include "check.h"
 #include "core/counter/grid.h"
 #include "core/counter/reducer.h"
@@ -263,6 +265,75 @@ agrees_with_the_oracle(void)
 	}
 }
 
+/* Return how many buckets came as plain ones. */
+static size_t
+compare_plain(CrGrid *fast, CrGrid *slow, CrTime width)
+{
+	size_t total = 0;
+	CrBucket bucket;
+	CrBucket expected;
+
+	for (;;)
+	{
+		CrPlainBucket plain[20];
+		size_t count = cr_grid_next_plain(fast, plain, 1 + random_below(20));
+
+		for (size_t i = 0; i < count; i++)
+		{
+			CHECK(cr_grid_next(slow, &expected));
+			bucket =
+				(CrBucket){plain[i].start,	  width,
+						   plain[i].increase, plain[i].samples,
+						   .alive = width,	  .weighted = plain[i].increase};
+			CHECK(memcmp(&bucket, &expected, sizeof(bucket)) == 0);
+		}
+		total += count;
+		if (count > 0 && random_below(2))
+			continue;
+		if (!cr_grid_next(fast, &bucket))
+			break;
+		CHECK(cr_grid_next(slow, &expected));
+		CHECK(memcmp(&bucket, &expected, sizeof(bucket)) == 0);
+	}
+	CHECK(!cr_grid_next(slow, &expected));
+	return total;
+}
+
+static void
+plain_buckets_have_the_same_bits(void)
+{
+	size_t plain = 0;
+
+	for (int i = 0; i < CASES; i++)
+	{
+		const Case *c = random_case();
+		CrBytes bytes = encode_samples(c->kind, c->samples, c->count);
+		Ruler rulers[2];
+		CrGridSpec spec = random_spec(c, &rulers[0]);
+		CrGrid *grids[2];
+		CrVerdict verdicts[2];
+
+		spec.method = CR_INTERPOLATE;
+		spec.covers = NULL;
+		rulers[0].width /= 1 + random_below(20);
+		rulers[1] = rulers[0];
+		for (int k = 0; k < 2; k++)
+		{
+			spec.arg = &rulers[k];
+			grids[k] = start(&spec, bytes, i % 2);
+		}
+		plain += compare_plain(grids[0], grids[1], rulers[0].width);
+		for (int k = 0; k < 2; k++)
+			cr_grid_finish(grids[k], &verdicts[k]);
+		CHECK(verdicts_equal(&verdicts[0], &verdicts[1]));
+		CHECK(rulers[0].alive == rulers[1].alive);
+		CHECK(cr_grid_ends(grids[0]).last_speed ==
+			  cr_grid_ends(grids[1]).last_speed);
+		host_reclaim();
+	}
+	CHECK(plain > 10 * CASES);
+}
+
 static void
 gives_the_verdict_of_the_reducer(void)
 {
@@ -331,6 +402,7 @@ int
 main(void)
 {
 	RUN(agrees_with_the_oracle);
+	RUN(plain_buckets_have_the_same_bits);
 	RUN(gives_the_verdict_of_the_reducer);
 	RUN(only_falls_are_decoded);
 	return check_done();

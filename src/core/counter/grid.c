@@ -225,6 +225,7 @@ cr_grid_start(CrGrid *grid, const CrGridSpec *spec, CrCursor *cursor)
 	grid->passed = 0;
 	grid->previous = grid->next = (CrSample){0};
 	grid->has_next = grid->has_samples = grid->ended_early = false;
+	grid->ordinary = false;
 	grid->step.pace = grid->window = (CrPace){0};
 	grid->step.discarded = false;
 	grid->first_time = CR_NO_UNTIL;
@@ -274,7 +275,7 @@ report_alive(CrGrid *grid)
 }
 
 static inline void
-live(CrGrid *grid, OpenBucket *open, CrTime from, CrTime to)
+note_alive(CrGrid *grid, CrTime from, CrTime to)
 {
 	if (from != grid->alive_to)
 	{
@@ -282,6 +283,12 @@ live(CrGrid *grid, OpenBucket *open, CrTime from, CrTime to)
 		grid->alive_from = from;
 	}
 	grid->alive_to = to;
+}
+
+static inline void
+live(CrGrid *grid, OpenBucket *open, CrTime from, CrTime to)
+{
+	note_alive(grid, from, to);
 	open->bucket->alive += cr_duration(from, to);
 }
 
@@ -387,26 +394,38 @@ add_run(CrGrid *grid, OpenBucket *open)
 	grid->previous = end;
 }
 
-/* read_next and read_step, which inside an ordinary block have nothing to ask.
- */
+/* Whether the grid stands on an ordinary step, with more of them decoded. */
+static inline bool
+is_in_ordinary_run(const CrGrid *grid)
+{
+	return grid->ordinary && grid->samples && grid->index > 1 &&
+		   grid->index + 1 < grid->block->count &&
+		   !cr_validator_is_watching(&grid->validator);
+}
+
+/* read_next and read_step, which in an ordinary run have nothing to ask. */
 static inline void
-advance(CrGrid *grid)
+take_ordinary_step(CrGrid *grid)
 {
 	CrKind kind = grid->spec.kind;
 
-	if (grid->ordinary && grid->samples && grid->index > 1 &&
-		grid->index + 1 < grid->block->count &&
-		!cr_validator_is_watching(&grid->validator))
+	grid->next = grid->samples[grid->index++];
+	grid->step.amount =
+		cr_sum_between(kind, grid->previous.value, grid->next.value);
+	grid->step.pace = cr_pace(kind, grid->previous, grid->next);
+	grid->step.reset = grid->step.discarded = false;
+}
+
+static inline void
+advance(CrGrid *grid)
+{
+	if (is_in_ordinary_run(grid))
+		take_ordinary_step(grid);
+	else
 	{
-		grid->next = grid->samples[grid->index++];
-		grid->step.amount =
-			cr_sum_between(kind, grid->previous.value, grid->next.value);
-		grid->step.pace = cr_pace(kind, grid->previous, grid->next);
-		grid->step.reset = grid->step.discarded = false;
-		return;
+		read_next(grid);
+		read_step(grid);
 	}
-	read_next(grid);
-	read_step(grid);
 }
 
 static void
@@ -557,6 +576,96 @@ cr_grid_next(CrGrid *grid, CrBucket *bucket)
 	close_bucket(grid, &open, end);
 	grid->start = end;
 	return true;
+}
+
+/* The part of the step to "to" that lies in so many microseconds, if any. */
+CR_INLINE double
+share_of_step(CrKind kind, const CrSample *to, uint64_t duration)
+{
+	double amount =
+		cr_value_as_double(kind, cr_value_rise(kind, to[-1].value, to->value));
+
+	if (duration == 0 || amount == 0)
+		return 0;
+	return cr_rate(amount, cr_duration(to[-1].time, to->time), duration);
+}
+
+/*
+ * What fill and close_bucket come to when all steps are ordinary.  "next" is
+ * the first sample of the first bucket or after it, and "limit" is not before
+ * the end of the last.  Return the first sample after them.
+ */
+CR_INLINE const CrSample *
+fill_plain(CrKind kind, const CrSample *next, const CrSample *limit,
+		   CrPlainBucket *buckets, size_t count, CrTime last_end)
+{
+	ptrdiff_t length = 0;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		CrTime start = buckets[i].start;
+		CrTime end = i + 1 < count ? buckets[i + 1].start : last_end;
+		const CrSample *first = next;
+		const CrSample *last;
+		double shares = share_of_step(
+			kind, first, cr_duration(start, earlier(first->time, end)));
+
+		/* A bucket mostly has as many samples as the one before it. */
+		next += length < limit - next ? length : limit - next;
+		while (next[-1].time >= end)
+			next--;
+		while (next->time < end)
+			next++;
+		length = next - first;
+
+		last = length == 0 || next->time == end ? next : next - 1;
+		if (last != next)
+			shares += share_of_step(kind, next, cr_duration(last->time, end));
+		buckets[i].samples = length;
+		buckets[i].increase =
+			cr_value_as_double(kind,
+							   cr_value_rise(kind, first->value, last->value)) +
+			shares;
+	}
+	return next;
+}
+
+size_t
+cr_grid_next_plain(CrGrid *grid, CrPlainBucket *buckets, size_t room)
+{
+	const CrGridSpec *spec = &grid->spec;
+	CrTime start = grid->start;
+	size_t count = 0;
+	const CrSample *first, *next, *limit;
+	CrTime bound, end;
+
+	if (spec->method != CR_INTERPOLATE || spec->covers || start < spec->since ||
+		!is_in_ordinary_run(grid))
+		return 0;
+
+	/* The block's last sample is left to read_next, as it may have a tie. */
+	limit = &grid->samples[grid->block->count - 2];
+	bound = earlier(limit->time, spec->until);
+	while (count < room && start < bound &&
+		   (end = spec->bucket_end(spec->arg, start)) <= bound)
+	{
+		buckets[count++].start = start;
+		start = end;
+	}
+	if (count == 0)
+		return 0;
+
+	first = &grid->samples[grid->index - 1];
+	next = spec->kind == CR_FLOAT
+			   ? fill_plain(CR_FLOAT, first, limit, buckets, count, start)
+			   : fill_plain(CR_WHOLE, first, limit, buckets, count, start);
+	note_alive(grid, grid->start, start);
+	grid->start = start;
+	grid->passed += next - first;
+	grid->index = next - grid->samples;
+	grid->previous = next[-1];
+	take_ordinary_step(grid);
+	return count;
 }
 
 void
