@@ -150,13 +150,12 @@ delete_row(EState *estate, ResultRelInfo *target, TupleTableSlot *slot,
 	bool repeated = false;
 	bool deleted;
 	Victim victim;
-	CrKind kind;
 
 	victim.series_id = DatumGetInt64(junk_value(row, junk[COLUMN_SERIES_ID]));
 	victim.sample.time = DatumGetTimestampTz(junk_value(row, junk[COLUMN_TS]));
-	value_read(victim.sample.time, junk_value(row, junk[COLUMN_VALUE]),
-			   deletion->columns->stream->value_type, &kind,
-			   &victim.sample.value);
+	victim.sample.value =
+		stored_value_from_datum(junk_value(row, junk[COLUMN_VALUE]),
+								deletion->columns->stream->value_type);
 	if (deletion->seen != NULL)
 		hash_search(deletion->seen, &victim, HASH_ENTER, &repeated);
 	deleted =
@@ -201,6 +200,28 @@ delete_plan_direct(PlannerInfo *root, ModifyTable *plan, Index varno,
 	return true;
 }
 
+/* Stale marks go too, but only rows are counted. */
+static uint64
+delete_samples(SampleDelete *deletion, CrKind kind, int64 series_id,
+			   const CrSample *samples, size_t count)
+{
+	uint64 rows = 0;
+
+	for (size_t start = 0, end = 0; start < count; start = end)
+	{
+		bool stale = cr_value_is_stale(kind, samples[start].value);
+		uint64 deleted;
+
+		while (end < count &&
+			   cr_value_is_stale(kind, samples[end].value) == stale)
+			end++;
+		deleted = sample_delete_add(deletion, series_id, samples + start,
+									end - start);
+		rows += stale ? 0 : deleted;
+	}
+	return rows;
+}
+
 TupleTableSlot *
 delete_direct(ForeignScanState *node)
 {
@@ -229,8 +250,9 @@ delete_direct(ForeignScanState *node)
 
 		CHECK_FOR_INTERRUPTS();
 		while ((block = cr_cursor_next(cursor)) != NULL)
-			count += sample_delete_add(deletion, series->id,
-									   cr_cursor_samples(cursor), block->count);
+			count += delete_samples(deletion, selection->columns->stream->kind,
+									series->id, cr_cursor_samples(cursor),
+									block->count);
 		reader_release(selection->reader, cursor);
 	}
 	sample_delete_end(deletion);

@@ -25,6 +25,7 @@
 #include "fdw/plan.h"
 #include "glue/aggregate_call.h"
 #include "glue/compat.h"
+#include "query/value_aggregates.h"
 
 /* For estimates, when a bucket's width is not known at planning. */
 #define DEFAULT_BUCKET_SECS SECS_PER_HOUR
@@ -88,6 +89,9 @@ aggregate_kind(const Aggref *call, const Columns *columns)
 	if (call->aggfnoid == F_COUNT_ ||
 		(call->aggfnoid == F_COUNT_ANY && first < COLUMN_LABEL))
 		return OUTPUT_COUNT;
+	if (first == COLUMN_VALUE &&
+		value_aggregate_identify(call->aggfnoid) != VALUE_AGGREGATE_NONE)
+		return OUTPUT_READINGS;
 	if (first != COLUMN_TS)
 		return OUTPUT_UNSUPPORTED;
 	if (call->aggfnoid == F_MIN_TIMESTAMPTZ)

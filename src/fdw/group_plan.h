@@ -30,7 +30,8 @@ typedef enum OutputKind
 	OUTPUT_COUNT,
 	OUTPUT_FIRST_TIME,
 	OUTPUT_LAST_TIME,
-	OUTPUT_COUNTER /* one of our aggregates, over ts and value */
+	OUTPUT_READINGS, /* avg, min, max or sum of value */
+	OUTPUT_COUNTER	 /* one of our aggregates, over ts and value */
 } OutputKind;
 
 extern OutputKind output_kind(Expr *output, const Columns *columns);

@@ -22,7 +22,9 @@
 #include "fdw/group_scan.h"
 #include "fdw/selection.h"
 #include "glue/compat.h"
+#include "glue/value.h"
 #include "query/aggregation.h"
+#include "query/value_aggregates.h"
 
 /* After ts and value: "per" and options. */
 #define MAX_ARGUMENTS 2
@@ -35,6 +37,7 @@ typedef struct Output
 	List *arguments; /* of ExprState: those other than ts and value */
 
 	CounterAggregate aggregate; /* of OUTPUT_COUNTER */
+	ValueAggregate of_values;	/* of OUTPUT_READINGS */
 
 	/* Its place among the outputs of its kind, for those two kinds. */
 	int number;
@@ -52,6 +55,7 @@ typedef struct GroupScan
 	GroupColumn *columns; /* of the outputs that have one; the keys are first */
 	int column_count;
 	int counter_count;
+	bool has_readings;
 	bool has_keys;
 
 	/* The current pass. */
@@ -108,6 +112,12 @@ init_output(GroupScan *scan, Output *output, Expr *expression, PlanState *node)
 	}
 	else if (output->kind == OUTPUT_BUCKET)
 		output->arguments = bucket_init((FuncExpr *) expression, node);
+	else if (output->kind == OUTPUT_READINGS)
+	{
+		output->of_values =
+			value_aggregate_identify(((Aggref *) expression)->aggfnoid);
+		scan->has_readings = true;
+	}
 	else if (output->kind == OUTPUT_COUNTER)
 	{
 		output->aggregate =
@@ -240,9 +250,10 @@ begin_pass(GroupScan *scan, ExprContext *econtext)
 		selection->series, &(SeriesGrouping){scan->columns, scan->column_count,
 											 evaluate_series, scan});
 	selection_read(selection);
-	scan->aggregation =
-		aggregation_begin(selection->reader, selection->columns->stream->kind,
-						  scan->groups, scan->counter_count);
+	scan->aggregation = aggregation_begin(
+		selection->reader,
+		value_type_of(selection->columns->stream->value_type), scan->groups,
+		scan->counter_count, scan->has_readings);
 
 	/* A bad argument is no error without a sample. */
 	if (aggregation_has_samples(scan->aggregation))
@@ -282,6 +293,10 @@ output_result(GroupScan *scan, const Output *output, const SeriesGroup *group,
 			return (NullableDatum){TimestampTzGetDatum(totals->first_time)};
 		case OUTPUT_LAST_TIME:
 			return (NullableDatum){TimestampTzGetDatum(totals->last_time)};
+		case OUTPUT_READINGS:
+			return (NullableDatum){value_aggregate_result(
+				output->of_values, scan->selection.columns->stream->value_type,
+				&totals->readings, totals->count)};
 		default:
 			return aggregation_result(scan->aggregation, output->number);
 	}

@@ -68,7 +68,7 @@ next_block(RowScan *scan)
 		if (scan->next_series == list_length(selection->series))
 			return false;
 		series = list_nth(selection->series, scan->next_series++);
-		scan->cursor = reader_open(selection->reader, series->id);
+		scan->cursor = series_open_rows(selection->reader, series->id);
 		scan->series = selection_focus(selection, series)->ecxt_scantuple;
 	}
 	scan->next = cr_cursor_samples(scan->cursor);
@@ -109,9 +109,8 @@ row_scan_next(ForeignScanState *node)
 	slot->tts_isnull[ts] = false;
 	if (scan->reads_value)
 	{
-		slot->tts_values[value] =
-			value_to_datum(columns->stream->kind, scan->next->value,
-						   columns->stream->value_type);
+		slot->tts_values[value] = stored_value_to_datum(
+			scan->next->value, columns->stream->value_type);
 		slot->tts_isnull[value] = false;
 	}
 	scan->next++;

@@ -132,6 +132,8 @@ report_verdict(const CrVerdict *verdict, const CrOptions *options,
 		return false;
 	if (outcome == CR_ACCEPT || (outcome == CR_WARN && !claim_warning()))
 		return true;
+	if (verdict->finding == CR_FOUND_INVALID)
+		value_refuse(verdict->kind, verdict->samples[0]);
 
 	detail = describe(verdict, options);
 	if (source)

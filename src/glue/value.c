@@ -172,6 +172,30 @@ value_read_slowly(CrTime time, Datum datum, Oid type, CrKind *kind,
 	return true;
 }
 
+void
+value_refuse(CrKind kind, CrSample sample)
+{
+	Oid type = kind == CR_FLOAT ? FLOAT8OID : INT8OID;
+
+	value_read(sample.time, stored_value_to_datum(sample.value, type), type,
+			   &kind, &sample.value);
+	elog(ERROR, "a counter can have the value that was refused");
+}
+
+CrValue
+stored_value_from_datum(Datum datum, Oid type)
+{
+	CrValue value;
+
+	if (type == FLOAT8OID)
+		value.real = DatumGetFloat8(datum);
+	else if (type == INT8OID)
+		value.whole = DatumGetInt64(datum);
+	else if (read_numeric(datum, &value) != CR_WHOLE)
+		elog(ERROR, "a stream cannot have stored this value");
+	return value;
+}
+
 static int64
 value_to_bigint(CrKind kind, CrValue value)
 {

@@ -79,6 +79,13 @@ stored_value_to_datum(CrValue value, Oid type)
 	return value_to_datum(CR_WHOLE, value, type);
 }
 
+/* And back, bit for bit. */
+extern CrValue stored_value_from_datum(Datum datum, Oid type);
+
+/* Raise value_read's error for a stored value that is negative or infinite. */
+extern void value_refuse(CrKind kind, CrSample sample)
+	__attribute__((noreturn));
+
 /* For messages: the shortest text that reads back as the value. */
 extern char *value_to_text(CrKind kind, CrValue value);
 

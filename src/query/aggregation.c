@@ -3,8 +3,8 @@
  *	  Aggregates over the samples of groups of series, bucket by bucket.
  *
  * For a counter aggregate, the samples of a group's series are merged, and cut
- * into buckets.  Mere counts and times need no merge: they are summed by
- *bucket, one series after another.
+ * into buckets.  Counts, times and readings need no merge: they are summed by
+ * bucket, one series after another.
  */
 #include "postgres.h"
 
@@ -13,6 +13,7 @@
 
 #include "core/counter/reducer.h"
 #include "glue/series.h"
+#include "glue/value.h"
 #include "query/aggregation.h"
 #include "query/bucket_sums.h"
 #include "query/series_merge.h"
@@ -29,7 +30,9 @@ struct Aggregation
 {
 	MemoryContext context;
 	Reader *reader;
+	CrValueType type;
 	CrKind kind;
+	bool with_readings;
 	SeriesGroups *groups;
 	Calendar *calendar;
 	Counter *counters;
@@ -40,37 +43,50 @@ struct Aggregation
 	SeriesMerge *merge;
 	BucketSums *sums; /* of SampleTotals, if there is no counter */
 	bool summed;	  /* the group is in those, and they are being read */
-	CrSample written; /* the last sample that the writers got in this bucket */
+
+	bool has_counted; /* the bucket has a row that is not NaN */
+	CrBuffer counted; /* of CrSample */
+	CrBuffer held;	  /* of CrSample, for the writers */
 };
 
+static inline void
+add_rows(SampleTotals *totals, int64 count, CrTime first_time, CrTime last_time)
+{
+	if (totals->count == 0 || first_time < totals->first_time)
+		totals->first_time = first_time;
+	if (totals->count == 0 || last_time > totals->last_time)
+		totals->last_time = last_time;
+	totals->count += count;
+}
+
 static void
-combine_totals(void *arg, void *into, const void *entry)
+combine_totals(void *aggregation, void *into, const void *entry)
 {
 	SampleTotals *totals = into;
 	const SampleTotals *part = entry;
 
-	if (totals->count == 0 || part->first_time < totals->first_time)
-		totals->first_time = part->first_time;
-	if (totals->count == 0 || part->last_time > totals->last_time)
-		totals->last_time = part->last_time;
-	totals->count += part->count;
+	add_rows(totals, part->count, part->first_time, part->last_time);
+	cr_readings_merge(((Aggregation *) aggregation)->type, &totals->readings,
+					  &part->readings);
 }
 
 Aggregation *
-aggregation_begin(Reader *reader, CrKind kind, SeriesGroups *groups,
-				  int call_count)
+aggregation_begin(Reader *reader, CrValueType type, SeriesGroups *groups,
+				  int call_count, bool with_readings)
 {
 	Aggregation *aggregation = palloc(sizeof(Aggregation));
 
 	*aggregation = (Aggregation){.context = CurrentMemoryContext,
 								 .reader = reader,
-								 .kind = kind,
+								 .type = type,
+								 .kind = cr_kind_of(type),
+								 .with_readings = with_readings,
 								 .groups = groups,
 								 .counter_count = call_count,
 								 .group = series_groups_next(groups)};
 	if (call_count == 0)
-		aggregation->sums =
-			bucket_sums_create(sizeof(SampleTotals), combine_totals, NULL);
+		aggregation->sums = bucket_sums_create(sizeof(SampleTotals),
+											   combine_totals, aggregation);
 	return aggregation;
 }
 
@@ -171,54 +187,114 @@ aggregation_has_samples(Aggregation *aggregation)
 	return time != DT_NOEND;
 }
 
-/* Write samples, but not those that repeat the one before, as series can. */
+/*
+ * Give the writers what is held, up to a time.  Series can repeat each other's
+ * samples, so those of the latest time wait for any more of that time.
+ */
 static void
-write_distinct(CrSeriesWriter *writer, const CrSample *samples, size_t count,
-			   const CrSample *previous)
+write_held(Aggregation *aggregation, CrTime limit)
 {
-	size_t start = 0;
+	CrSample *samples = (CrSample *) aggregation->held.data;
+	size_t count =
+		cr_samples_sort(samples, aggregation->held.size / sizeof(CrSample));
+	size_t ready = cr_samples_earlier(samples, count, limit);
 
-	for (size_t i = 0; i < count; previous = &samples[i++])
+	for (int i = 0; ready > 0 && i < aggregation->counter_count; i++)
+		if (aggregation->counters[i].writer != NULL)
+			cr_series_writer_add(aggregation->counters[i].writer, samples,
+								 ready);
+	aggregation->held.size = (count - ready) * sizeof(CrSample);
+	memmove(samples, samples + ready, aggregation->held.size);
+}
+
+static bool
+has_only_counter_values(const Aggregation *aggregation,
+						const SampleBatch *batch)
+{
+	uint64 limit = cr_counter_limit(aggregation->type);
+	const CrSample *samples;
+
+	if (batch->block != NULL && batch->block->monotonic)
+		return batch->block->last.value.whole <= limit;
+	samples = sample_batch_samples(batch);
+	for (size_t i = 0; i < batch->count; i++)
+		if (samples[i].value.whole > limit)
+			return false;
+	return true;
+}
+
+/* Read rows as a counter aggregate does, into the buffer "counted". */
+static SampleBatch
+read_counter_values(Aggregation *aggregation, const SampleBatch *batch)
+{
+	Oid type = aggregation->kind == CR_FLOAT ? FLOAT8OID : INT8OID;
+	const CrSample *rows = sample_batch_samples(batch);
+	CrSample *samples = (CrSample *) cr_buffer_room(
+		&aggregation->counted, batch->count * sizeof(CrSample));
+	size_t count = 0;
+	CrKind kind;
+
+	for (size_t i = 0; i < batch->count; i++)
 	{
-		if (previous == NULL || !cr_sample_equal(*previous, samples[i]))
-			continue;
-		if (i > start)
-			cr_series_writer_add(writer, samples + start, i - start);
-		start = i + 1;
+		samples[count].time = rows[i].time;
+		count +=
+			value_read(rows[i].time, stored_value_to_datum(rows[i].value, type),
+					   type, &kind, &samples[count].value);
 	}
-	if (count > start)
-		cr_series_writer_add(writer, samples + start, count - start);
+	return (SampleBatch){.count = count, .samples = samples};
+}
+
+static void
+add_to_counters(Aggregation *aggregation, const SampleBatch *batch)
+{
+	bool has_writer = false;
+	SampleBatch counted;
+	CrTime last_time = batch->last_time;
+
+	if (!has_only_counter_values(aggregation, batch))
+	{
+		counted = read_counter_values(aggregation, batch);
+		batch = &counted;
+	}
+	if (batch->count == 0)
+		return;
+	aggregation->has_counted = true;
+	for (int i = 0; i < aggregation->counter_count; i++)
+	{
+		Counter *counter = &aggregation->counters[i];
+
+		has_writer |= counter->writer != NULL;
+		if (counter->shares_reducer || counter->reducer == NULL)
+			continue;
+		if (batch->block != NULL)
+			cr_reducer_add_current(counter->reducer, batch->cursor,
+								   batch->block);
+		else
+			cr_reducer_add(counter->reducer, batch->samples, batch->count);
+	}
+	if (!has_writer)
+		return;
+	cr_write_bytes(&aggregation->held, sample_batch_samples(batch),
+				   batch->count * sizeof(CrSample));
+	write_held(aggregation, last_time);
 }
 
 static void
 add_batch(Aggregation *aggregation, SampleTotals *totals,
 		  const SampleBatch *batch)
 {
-	const CrSample *written = NULL;
+	CrValueType type = aggregation->type;
+	CrTime before_last;
 
-	for (int i = 0; i < aggregation->counter_count; i++)
-	{
-		Counter *counter = &aggregation->counters[i];
-
-		if (counter->shares_reducer)
-			continue;
-		if (counter->reducer == NULL)
-		{
-			written = sample_batch_samples(batch);
-			write_distinct(counter->writer, written, batch->count,
-						   totals->count > 0 ? &aggregation->written : NULL);
-		}
-		else if (batch->block != NULL)
-			cr_reducer_add_current(counter->reducer, batch->cursor,
-								   batch->block);
-		else
-			cr_reducer_add(counter->reducer, batch->samples, batch->count);
-	}
-	if (written != NULL)
-		aggregation->written = written[batch->count - 1];
-	combine_totals(NULL, totals,
-				   &(SampleTotals){0, (int64) batch->count, batch->first_time,
-								   batch->last_time});
+	if (aggregation->counter_count > 0)
+		add_to_counters(aggregation, batch);
+	if (aggregation->with_readings &&
+		(batch->block == NULL ||
+		 !cr_readings_add_block(type, &totals->readings, batch->cursor,
+								&before_last)))
+		cr_readings_add(type, &totals->readings, sample_batch_samples(batch),
+						batch->count, DT_NOEND);
+	add_rows(totals, (int64) batch->count, batch->first_time, batch->last_time);
 }
 
 /* Return the start of the bucket that holds a time, and set its end. */
@@ -239,6 +315,7 @@ reduce_bucket(Aggregation *aggregation, SampleTotals *totals, CrTime time)
 	CrTime limit;
 
 	*totals = (SampleTotals){locate(aggregation, time, &limit)};
+	aggregation->has_counted = false;
 	for (int i = 0; i < aggregation->counter_count; i++)
 	{
 		Counter *counter = &aggregation->counters[i];
@@ -254,6 +331,8 @@ reduce_bucket(Aggregation *aggregation, SampleTotals *totals, CrTime time)
 		add_batch(aggregation, totals,
 				  series_merge_take(aggregation->merge, limit));
 	while (peek_group(aggregation) < limit);
+	if (aggregation->held.size > 0)
+		write_held(aggregation, DT_NOEND);
 }
 
 static void
@@ -331,6 +410,8 @@ aggregation_result(Aggregation *aggregation, int call)
 	CrSummary summary;
 	CrVerdict verdict;
 
+	if (!aggregation->has_counted)
+		return (NullableDatum){.isnull = true};
 	if (counter->reducer == NULL)
 		return (NullableDatum){finish_series(aggregation, counter->writer)};
 	cr_reducer_finish(counter->reducer, &summary, &verdict);

@@ -8,6 +8,7 @@
 #ifndef QUERY_AGGREGATION_H
 #define QUERY_AGGREGATION_H
 
+#include "core/gauge/readings.h"
 #include "glue/aggregate_call.h"
 #include "glue/calendar.h"
 #include "query/series_groups.h"
@@ -30,13 +31,15 @@ typedef struct SampleTotals
 	int64 count;
 	CrTime first_time;
 	CrTime last_time;
+	CrReadings readings; /* if they were asked for */
 } SampleTotals;
 
 typedef struct Aggregation Aggregation;
 
 /* It allocates in the memory context of its beginning. */
-extern Aggregation *aggregation_begin(Reader *reader, CrKind kind,
-									  SeriesGroups *groups, int call_count);
+extern Aggregation *aggregation_begin(Reader *reader, CrValueType type,
+									  SeriesGroups *groups, int call_count,
+									  bool with_readings);
 extern void aggregation_end(Aggregation *aggregation);
 
 /* Whether any sample is left. */

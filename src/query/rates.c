@@ -336,6 +336,7 @@ rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 	rates.given_range =
 		bucket_range_make(query->since, query->until, query->width);
 	rates.spec = (CrGridSpec){.kind = query->stream->kind,
+							  .is_signed = query->stream->value_type == INT8OID,
 							  .options = query->options,
 							  .method = query->method,
 							  .since = query->since,

@@ -18,6 +18,7 @@
 
 #include "glue/compat.h"
 #include "query/series_merge.h"
+#include "query/series_set.h"
 
 /* A rough figure for an open cursor, and how many are always allowed. */
 #define CURSOR_BYTES (32 * 1024)
@@ -172,7 +173,8 @@ series_merge_begin(Reader *reader, Series *const *series, int count)
 			write_run(merge, &merge->inputs[i], series + i * fan_in,
 					  Min(fan_in, count - i * fan_in));
 		else
-			merge->inputs[i].rest.cursor = reader_open(reader, series[i]->id);
+			merge->inputs[i].rest.cursor =
+				series_open_rows(reader, series[i]->id);
 	}
 
 	merge->heap = palloc(merge->input_count * sizeof(HeapNode));

@@ -35,7 +35,7 @@ series_label(const Series *series, const char *name, Slice *value)
 bool
 series_has_samples(Reader *reader, int64 id)
 {
-	CrCursor *cursor = reader_open(reader, id);
+	CrCursor *cursor = series_open_rows(reader, id);
 	bool found = cr_cursor_next(cursor) != NULL;
 
 	reader_release(reader, cursor);

@@ -50,7 +50,17 @@ extern Slice series_metric(const Series *series);
 /* Set "value" to a label's, which is not copied, or return false. */
 extern bool series_label(const Series *series, const char *name, Slice *value);
 
-/* Whether a reader has anything to give of a series. */
+/* A cursor over the samples that are rows of the relation: no stale marks. */
+static inline CrCursor *
+series_open_rows(Reader *reader, int64 id)
+{
+	CrCursor *cursor = reader_open(reader, id);
+
+	cr_cursor_set_view(cursor, CR_VIEW_ROWS, false);
+	return cursor;
+}
+
+/* Whether a reader has any of those to give of a series. */
 extern bool series_has_samples(Reader *reader, int64 id);
 
 /* For messages: its metric and labels. */

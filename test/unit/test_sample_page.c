@@ -133,10 +133,14 @@ check_series(int64_t key, Shaped series)
 	{
 		const CrSample *expected = series.samples + next;
 		CrLevels levels;
+		CrTime before_last;
 
 		CHECK(block->count <= series.count - next);
-		cr_cursor_levels(cursor, &levels);
-		check_levels(series.kind, &levels, expected, block->count);
+		if (cr_cursor_levels(cursor, &levels, &before_last))
+		{
+			check_levels(series.kind, &levels, expected, block->count);
+			CHECK(before_last == expected[block->count - 2].time);
+		}
 		if (block->monotonic)
 			check_stats(series.kind, block, expected);
 		CHECK(memcmp(cr_cursor_samples(cursor), expected,
@@ -296,7 +300,7 @@ a_gauge_is_summed_without_decoding(void)
 	cr_cursor_add_fragment(
 		cursor, &(CrFragmentRef){0, samples[239].time, NULL, &fragment});
 	CHECK(cr_cursor_next(cursor)->count == 240);
-	cr_cursor_levels(cursor, &levels);
+	CHECK(cr_cursor_levels(cursor, &levels, &(CrTime){0}));
 	CHECK(levels.least.real == -7.25 && levels.greatest.real == 1.5 &&
 		  levels.sum.real == -5.75 && levels.count == 240);
 	CHECK(cr_cursor_stats(cursor).decoded == 0);
@@ -353,7 +357,7 @@ read_all(void *arg)
 		{
 			const CrSample *samples = cr_cursor_samples(cursor);
 
-			cr_cursor_levels(cursor, &(CrLevels){0});
+			cr_cursor_levels(cursor, &(CrLevels){0}, &(CrTime){0});
 			for (size_t j = 0; j < block->count; last = samples[j++])
 				CHECK(cr_sample_before(last, samples[j]) &&
 					  samples[j].time <= CR_TIME_MAX);

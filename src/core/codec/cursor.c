@@ -57,8 +57,13 @@ struct CrCursor
 	CrKind kind;
 	CrTime since;
 	CrTime until;
-	bool neighbours; /* until the later one is found */
+	CrTime asked_until; /* "until" moves on to the later neighbour */
+	bool neighbours;
 	bool started;
+
+	CrView view;
+	uint64_t shown; /* the view hides or changes no value up to these bits */
+	CrHidden hidden;
 
 	CrBuffer inputs; /* of Input */
 	CrBuffer heap;	 /* of Waiting */
@@ -73,7 +78,8 @@ struct CrCursor
 	 */
 	CrBuffer output;
 	CrBlock block;
-	CrSample newest; /* the last that was passed on or put in the output */
+	CrSample newest; /* the last that was passed on, output or hidden */
+	CrTime newest_shown;
 
 	CrCursorStats stats;
 };
@@ -120,13 +126,46 @@ cr_cursor_reset(CrCursor *cursor, CrTime since, CrTime until, bool neighbours)
 	for (size_t i = 0; i < cursor->inputs.size / sizeof(Input); i++)
 		close_input((Input *) cursor->inputs.data + i);
 	cursor->since = since;
-	cursor->until = until;
+	cursor->until = cursor->asked_until = until;
 	cursor->neighbours = neighbours;
+	cursor->view = CR_VIEW_STORED;
+	cursor->shown = UINT64_MAX;
+	cursor->hidden = (CrHidden){.stale_time = INT64_MIN};
 	cursor->started = false;
 	cursor->inputs.size = cursor->output.size = cursor->waiting = 0;
 	cursor->passed = NULL;
 	cursor->block.count = 0;
-	cursor->newest.time = INT64_MIN;
+	cursor->newest.time = cursor->newest_shown = INT64_MIN;
+}
+
+void
+cr_cursor_set_view(CrCursor *cursor, CrView view, bool is_signed)
+{
+	CrValueType type = cursor->kind == CR_FLOAT ? CR_DOUBLE
+					   : is_signed				? CR_SIGNED
+												: CR_UNSIGNED;
+
+	cursor->view = view;
+	if (view == CR_VIEW_COUNTER || (view == CR_VIEW_ROWS && type == CR_DOUBLE))
+		cursor->shown = cr_counter_limit(type);
+	else
+		cursor->shown = UINT64_MAX;
+}
+
+const CrHidden *
+cr_cursor_hidden(const CrCursor *cursor)
+{
+	return &cursor->hidden;
+}
+
+/* Whether the view takes a value for no sample at all. */
+static inline bool
+is_no_sample(const CrCursor *cursor, CrValue value)
+{
+	if (value.whole <= cursor->shown)
+		return false;
+	return cursor->view == CR_VIEW_ROWS ? cr_value_is_stale(cursor->kind, value)
+										: cr_value_is_nan(cursor->kind, value);
 }
 
 void
@@ -268,28 +307,44 @@ decode(CrCursor *cursor, Input *input, size_t number)
 	return samples;
 }
 
-/* The time of the last sample before the range, of an input that has one. */
+/* The time of the last of these samples before the range, or INT64_MIN. */
+static CrTime
+last_before(const CrCursor *cursor, const CrSample *samples, size_t count)
+{
+	count = cr_samples_earlier(samples, count, cursor->since);
+	while (count > 0 && is_no_sample(cursor, samples[count - 1].value))
+		count--;
+	return count > 0 ? samples[count - 1].time : INT64_MIN;
+}
+
+/* The same for an input that begins before the range. */
 static CrTime
 time_before(CrCursor *cursor, Input *input)
 {
-	const CrSample *samples = input->next;
-	size_t count = input->left;
+	CrTime time = INT64_MIN;
 
-	if (input->ref.last_time < cursor->since)
+	if (input->ref.size == 0)
+		return last_before(cursor, input->next, input->left);
+
+	/* Only fragments can hold what a view hides. */
+	if (input->ref.last_time < cursor->since &&
+		!(input->is_fragment && cursor->kind == CR_FLOAT &&
+		  cursor->view != CR_VIEW_STORED))
 		return input->ref.last_time;
-	if (input->ref.size > 0)
+	open_input(cursor, input);
+	for (size_t number = find_entry(input, cursor->since) + 1;
+		 time == INT64_MIN && number-- > 0;)
 	{
-		open_input(cursor, input);
-
-		size_t number = find_entry(input, cursor->since);
 		const CrBlock *block = entry_of(input, number);
+		const CrSample *samples;
 
-		if (block->last.time < cursor->since)
+		if (block->last.time < cursor->since &&
+			!is_no_sample(cursor, block->last.value))
 			return block->last.time;
 		samples = decode(cursor, input, number);
-		count = sample_count(&input->samples);
+		time = last_before(cursor, samples, sample_count(&input->samples));
 	}
-	return samples[cr_samples_earlier(samples, count, cursor->since) - 1].time;
+	return time;
 }
 
 static void
@@ -411,9 +466,12 @@ rival_time(const CrCursor *cursor)
 static inline bool
 has_usable_stats(const CrCursor *cursor, const Input *input)
 {
+	bool as_counter = cursor->view == CR_VIEW_COUNTER;
+
 	if (input->is_fragment && input->blocks[input->number].has_levels)
-		return true;
-	return input->entry->monotonic && input->kind == cursor->kind;
+		return !as_counter;
+	return input->entry->monotonic && input->kind == cursor->kind &&
+		   (!as_counter || input->entry->last.value.whole <= cursor->shown);
 }
 
 static inline bool
@@ -433,6 +491,7 @@ pass(CrCursor *cursor, Input *input)
 {
 	cursor->passed = input;
 	cursor->newest = input->entry->last;
+	cursor->newest_shown = cursor->newest.time;
 	cursor->stats.summarised += input->decoded != input->number;
 	return input->entry;
 }
@@ -445,7 +504,9 @@ expand(CrCursor *cursor, Input *input)
 {
 	const CrBlock *block = input->entry;
 	bool only_last = block->last.time == cursor->since;
-	bool only_first = block->first.time == cursor->until && !cursor->neighbours;
+	bool only_first =
+		block->first.time == cursor->until &&
+		(!cursor->neighbours || cursor->until > cursor->asked_until);
 
 	if ((only_first || only_last) && has_usable_stats(cursor, input))
 	{
@@ -459,6 +520,66 @@ expand(CrCursor *cursor, Input *input)
 		input->left = sample_count(&input->samples);
 	}
 	requeue(cursor, input);
+}
+
+/* Output a 0 for a -0, in its place before the other values of its time. */
+static void
+output_zero(CrCursor *cursor, CrTime time)
+{
+	CrSample zero = {.time = time};
+	size_t count = sample_count(&cursor->output);
+	size_t at;
+	CrSample *samples;
+
+	cr_buffer_room(&cursor->output, sizeof(zero));
+	samples = (CrSample *) cursor->output.data;
+	at = cr_samples_earlier(samples, count, time);
+	if (at < count && samples[at].value.whole == 0)
+		return;
+	memmove(samples + at + 1, samples + at, (count - at) * sizeof(zero));
+	samples[at] = zero;
+	cursor->output.size += sizeof(zero);
+}
+
+static void
+output_through_view(CrCursor *cursor, CrSample sample)
+{
+	CrHidden *hidden = &cursor->hidden;
+
+	if (cr_value_is_stale(cursor->kind, sample.value))
+		hidden->stale_time = sample.time;
+	if (is_no_sample(cursor, sample.value))
+		return;
+	cursor->newest_shown = sample.time;
+	if (sample.value.whole <= cursor->shown || cursor->view == CR_VIEW_ROWS)
+		cr_write_bytes(&cursor->output, &sample, sizeof(sample));
+	else if (cursor->kind == CR_FLOAT && sample.value.whole == CR_SIGN_BIT)
+		output_zero(cursor, sample.time);
+	else if (!hidden->has_invalid)
+	{
+		hidden->has_invalid = true;
+		hidden->invalid = sample;
+	}
+}
+
+static inline void
+output_samples(CrCursor *cursor, const Input *input, size_t count)
+{
+	const CrSample *samples = input->next;
+	size_t plain = count;
+
+	if (cursor->shown != UINT64_MAX &&
+		!(input->entry && input->entry->monotonic &&
+		  samples[count - 1].value.whole <= cursor->shown))
+		for (plain = 0;
+			 plain < count && samples[plain].value.whole <= cursor->shown;)
+			plain++;
+	cr_write_bytes(&cursor->output, samples, plain * sizeof(CrSample));
+	if (plain > 0)
+		cursor->newest_shown = samples[plain - 1].time;
+	while (plain < count)
+		output_through_view(cursor, samples[plain++]);
+	cursor->newest = samples[count - 1];
 }
 
 /*
@@ -479,8 +600,7 @@ take_run(CrCursor *cursor, Input *input, CrTime limit)
 		if (input->left > 1 && input->next[1].time < stop)
 			count = cr_samples_earlier(
 				input->next, input->left < room ? input->left : room, stop);
-		cr_write_bytes(&cursor->output, input->next, count * sizeof(CrSample));
-		cursor->newest = input->next[count - 1];
+		output_samples(cursor, input, count);
 	}
 	consume(cursor, input, count);
 }
@@ -517,11 +637,11 @@ gather(CrCursor *cursor)
 
 		if (time > cursor->until && time >= cursor->since)
 		{
-			if (cursor->neighbours)
+			if (cursor->neighbours &&
+				cursor->newest_shown <= cursor->asked_until)
 				cursor->until = time;
 			else
 				finish(cursor);
-			cursor->neighbours = false;
 		}
 		else if (!empty && time > cr_block_limit(output->time))
 			break;
@@ -587,17 +707,27 @@ cr_cursor_samples(CrCursor *cursor)
 	return decode(cursor, input, input->number);
 }
 
-void
-cr_cursor_levels(CrCursor *cursor, CrLevels *levels)
+bool
+cr_cursor_levels(const CrCursor *cursor, CrLevels *levels, CrTime *before_last)
 {
 	const Input *input = cursor->passed;
+	const CrBlock *block = input ? input->entry : &cursor->block;
 
+	if (block->monotonic && block->count > 1 && block->changes == 0)
+	{
+		cr_levels_of_constant(cursor->kind, block->first.value, block->count,
+							  levels);
+		*before_last = block->before_last.time;
+		return true;
+	}
 	if (input == NULL || !input->is_fragment ||
 		!cr_fragment_levels(&input->blocks[input->number], cursor->kind,
 							levels))
-		cr_levels_describe(cursor->kind, cr_cursor_samples(cursor),
-						   input ? input->entry->count : cursor->block.count,
-						   levels);
+		return false;
+	*before_last =
+		(CrTime) ((uint64_t) block->last.time -
+				  cr_clock_steps(&input->blocks[input->number].clock).last);
+	return true;
 }
 
 CrCursorStats

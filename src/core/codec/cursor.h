@@ -56,6 +56,32 @@ extern void cr_cursor_free(CrCursor *cursor);
 extern void cr_cursor_reset(CrCursor *cursor, CrTime since, CrTime until,
 							bool neighbours);
 
+/* Which samples a cursor yields.  Those that it hides are no neighbours. */
+typedef enum CrView
+{
+	CR_VIEW_STORED, /* all, as after a reset */
+	CR_VIEW_ROWS,	/* all but stale marks */
+
+	/*
+	 * What a counter can have, with 0 for -0.  NaN is no reading, and the rest
+	 * is left for cr_cursor_hidden to tell.
+	 */
+	CR_VIEW_COUNTER
+} CrView;
+
+/* Before the first block.  "is_signed" tells CR_SIGNED from CR_UNSIGNED. */
+extern void cr_cursor_set_view(CrCursor *cursor, CrView view, bool is_signed);
+
+/* What the view has hidden so far. */
+typedef struct CrHidden
+{
+	CrTime stale_time; /* of the latest stale mark, or INT64_MIN */
+	bool has_invalid;
+	CrSample invalid; /* the first that is negative or infinite */
+} CrHidden;
+
+extern const CrHidden *cr_cursor_hidden(const CrCursor *cursor);
+
 /* Inputs come in any order, before the first block; none is copied. */
 extern void cr_cursor_add_bytes(CrCursor *cursor, const uint8_t *data,
 								size_t size);
@@ -85,8 +111,12 @@ extern void cr_cursor_add_samples(CrCursor *cursor, const CrSample *samples,
 extern const CrBlock *cr_cursor_next(CrCursor *cursor);
 extern const CrSample *cr_cursor_samples(CrCursor *cursor);
 
-/* The current block's, from its statistics if it has them. */
-extern void cr_cursor_levels(CrCursor *cursor, CrLevels *levels);
+/*
+ * Set the current block's levels, and the time of its last sample but one, and
+ * return true; or return false if its statistics do not tell them.
+ */
+extern bool cr_cursor_levels(const CrCursor *cursor, CrLevels *levels,
+							 CrTime *before_last);
 
 extern CrCursorStats cr_cursor_stats(const CrCursor *cursor);
 

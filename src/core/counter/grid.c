@@ -38,7 +38,8 @@ struct CrGrid
 	bool has_samples;
 	bool ended_early;
 	CrTime first_time;
-	CrPace window; /* under CR_PROMETHEUS, the last bucket's own steps */
+	CrTime stale_time; /* of the latest stale mark, once the grid is finished */
+	CrPace window;	   /* under CR_PROMETHEUS, the last bucket's own steps */
 
 	/* The latest span of time alive, not yet reported. */
 	CrTime alive_from;
@@ -229,10 +230,11 @@ cr_grid_start(CrGrid *grid, const CrGridSpec *spec, CrCursor *cursor)
 	grid->step.pace = grid->window = (CrPace){0};
 	grid->step.discarded = false;
 	grid->first_time = CR_NO_UNTIL;
-	grid->alive_from = grid->alive_to = CR_NO_SINCE;
+	grid->stale_time = grid->alive_from = grid->alive_to = CR_NO_SINCE;
 	if (spec->since >= spec->until)
 		return;
 
+	cr_cursor_set_view(cursor, CR_VIEW_COUNTER, spec->is_signed);
 	next_block(grid);
 	grid->has_samples = grid->block != NULL;
 	read_next(grid);
@@ -673,6 +675,7 @@ cr_grid_finish(CrGrid *grid, CrVerdict *verdict)
 {
 	OpenBucket rest = {
 		.from = CR_NO_SINCE, .to = grid->stop, .bucket = &(CrBucket){0}};
+	const CrHidden *hidden = cr_cursor_hidden(grid->cursor);
 
 	report_alive(grid);
 	grid->spec.lives = NULL;
@@ -680,6 +683,10 @@ cr_grid_finish(CrGrid *grid, CrVerdict *verdict)
 	grid->start = CR_NO_UNTIL;
 	cr_validator_finish(&grid->validator, grid->passed + grid->has_next,
 						grid->has_next ? grid->next : grid->previous, verdict);
+	grid->stale_time = hidden->stale_time;
+	if (hidden->has_invalid)
+		cr_verdict_note(verdict, CR_FOUND_INVALID, grid->spec.kind,
+						hidden->invalid, hidden->invalid, hidden->invalid);
 }
 
 CrGridEnds
@@ -693,7 +700,8 @@ cr_grid_ends(const CrGrid *grid)
 		.next_time = grid->has_next ? grid->next.time : CR_NO_UNTIL,
 		.ended_early = grid->ended_early};
 
-	if (!grid->has_next && !grid->step.discarded && grid->step.pace.duration)
+	if (!grid->has_next && !grid->step.discarded && grid->step.pace.duration &&
+		grid->stale_time < grid->previous.time)
 	{
 		ends.last_step = grid->step.pace.duration;
 		ends.last_speed = cr_rate(latest.amount, latest.duration, CR_SECOND);

@@ -21,7 +21,8 @@ typedef enum CrMethod
 
 typedef struct CrGridSpec
 {
-	CrKind kind; /* the cursor's */
+	CrKind kind;	/* the cursor's */
+	bool is_signed; /* its whole numbers are CR_SIGNED */
 	CrOptions options;
 	CrMethod method;
 	CrTime since; /* CR_NO_SINCE: from the bucket of the first sample */
@@ -85,7 +86,8 @@ typedef struct CrGridEnds
 
 	/*
 	 * If there is none after it: the step that led to it, or 0 microseconds
-	 * unless that was counted, and the latest speed, a second.
+	 * unless that was counted and no stale mark follows, and the latest speed,
+	 * a second.
 	 */
 	uint64_t last_step;
 	double last_speed;

@@ -15,7 +15,8 @@ typedef enum CrFinding
 	CR_FOUND_TIE,	  /* two values at one time */
 	CR_FOUND_OVERLAP, /* one summary's last sample, and the next's first */
 	CR_FOUND_RESET,	  /* both ends of a reset under reset=error */
-	CR_FOUND_TOO_BIG  /* one value at or above the modulus */
+	CR_FOUND_TOO_BIG, /* one value at or above the modulus */
+	CR_FOUND_INVALID  /* one that is negative, or infinite */
 } CrFinding;
 
 /* The first of the gravest findings.  All zeros are a clean verdict. */
