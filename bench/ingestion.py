@@ -1,23 +1,20 @@
 """Ingestion: its rate beside COPY, and its freshness."""
 
 import io
-import socket
 import subprocess
-import threading
-import time
 from collections.abc import Iterator
 
 import numpy as np
 import redis
 
-from database import Database
+from database import FLEET_COLUMNS, Database
 from fleet import DAY, HOST, HOUR, JSON, VALUE, Fleet
+from freshness import TICK, XADD, delay_in_builds, producer
 from measure import check, seconds, wait_until
 from queries import grouped
 from report import PER_SAMPLE, Result
 from servers import LOOPBACK, kafka_mock, redis_server
 
-TICK = 0.01
 BACKLOG = 4 * DAY
 
 # Redis cannot take one-sample messages as fast as we read them, so the steady
@@ -28,18 +25,11 @@ STEADY_SAMPLES = 10
 def additions(lines: bytes, each: int) -> bytes:
     """Commands that add JSON lines to a Redis stream, `each` in a message."""
     size = each * (len(JSON) + 1)
-    head = b"*5\r\n$4\r\nXADD\r\n$3\r\nnet\r\n$1\r\n*\r\n$7\r\nmessage\r\n$%d\r\n" % size
+    head = XADD % size
     commands = np.tile(np.frombuffer(head + bytes(size) + b"\r\n", np.uint8),
                        (len(lines) // size, 1))
     commands[:, len(head):-2] = np.frombuffer(lines, np.uint8).reshape(-1, size)
     return commands.tobytes()
-
-
-def producer(port: int) -> socket.socket:
-    """A connection to Redis that gets no replies."""
-    connection = socket.create_connection((LOOPBACK, port))
-    connection.sendall(b"CLIENT REPLY OFF\r\n")
-    return connection
 
 
 def copy_seconds(db: Database, fleet: Fleet) -> float:
@@ -95,60 +85,12 @@ def rate(db: Database) -> Iterator[Result]:
                      measure(db, fleet) / fleet.samples * 1e9, "COPY", copy, PER_SAMPLE, 1 / 3)
 
 
-def delays(db: Database, per_second: float, pauseless: bool) -> tuple[float, float, int, float]:
-    """Publish steadily.
-
-    Return the 99th percentile of the seconds until a message is visible, during builds and
-    between them, how often the stream waited, and the rate that the producer reached.
-    """
-    fleet = Fleet(seconds=14 * DAY)
-    pages = list(fleet.spell(JSON + b"\n", int(per_second * TICK) + fleet.hosts))
-    due = np.cumsum([page.count(b"\n") for page in pages])
-    pages = [additions(page, STEADY_SAMPLES) for page in pages]
-    sent: list[float] = []
-    polls = []
-
-    def publish(connection: socket.socket) -> None:
-        began = time.perf_counter()
-        for tick, page in enumerate(pages):
-            time.sleep(max(0, began + tick * TICK - time.perf_counter()))
-            sent.append(time.perf_counter())
-            connection.sendall(page)
-
-    with redis_server() as port, producer(port) as connection:
-        db.create_stream("net", f"redis://{LOOPBACK}:{port}/net",
-                         settings={"pauseless.consumption.enabled": pauseless})
-        db.catch_up("net")
-        db.run("CHECKPOINT")
-        db.run("PREPARE poll AS SELECT samples, EXISTS (SELECT FROM counter_rate.segments"
-               " WHERE state = 'committing') FROM counter_rate.streams")
-        publisher = threading.Thread(target=publish, args=(connection,))
-        publisher.start()
-        samples = 0
-        while samples < fleet.samples:
-            time.sleep(TICK / 4)
-            ((samples, building),) = db.rows("EXECUTE poll")
-            polls.append((time.perf_counter(), samples, building))
-        publisher.join()
-        waits = db.status("net", "waits")
-        db.run("DEALLOCATE poll")
-        db.drop_stream("net")
-
-    clock, counts, builds = np.array(polls).T
-    seen = np.searchsorted(counts, due)
-    delay = clock[seen] - sent
-    builds_seen = np.concatenate(([0], builds.cumsum()))
-    during = builds_seen[seen + 1] > builds_seen[np.searchsorted(clock, sent)]
-    return (float(np.percentile(delay[during], 99)), float(np.percentile(delay[~during], 99)),
-            waits, fleet.samples / (sent[-1] - sent[0]))
-
-
 def freshness(db: Database) -> Iterator[Result]:
-    fleet = Fleet(seconds=BACKLOG)
-    half = fleet.samples / redis_seconds(db, fleet) / 2
+    backlog = Fleet(seconds=BACKLOG)
+    half = backlog.samples / redis_seconds(db, backlog) / 2
+    fleet = Fleet(seconds=10 * DAY)
+    ticks = [(additions(page, STEADY_SAMPLES), page.count(b"\n"))
+             for page in fleet.spell(JSON + b"\n", int(half * TICK) + fleet.hosts)]
     for pauseless in True, False:
-        during, between, waits, reached = delays(db, half, pauseless)
-        yield Result(f"p99 from publish to visible during builds, pauseless"
-                     f" {'on' if pauseless else 'off'} ({reached:,.0f} samples a second;"
-                     f" {waits} waits)", during * 1000, "between builds", between * 1000,
-                     "ms", 1.5 if pauseless else None, spoiled=waits > 0 or reached < 0.95 * half)
+        yield delay_in_builds(db, f"The fleet, pauseless {'on' if pauseless else 'off'}", ticks,
+                              half, FLEET_COLUMNS, pauseless)

@@ -1,7 +1,7 @@
 """The estate beside VictoriaMetrics: ingestion, panels and size; and at a million series."""
 
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import redis
@@ -10,6 +10,7 @@ import panels
 from database import Database
 from estate import COLUMNS, Estate
 from fleet import HOUR, START
+from freshness import TICK, XADD, delay_in_builds
 from measure import peak_memory, race, seconds
 from report import PER_SAMPLE, SIZE, Result
 from servers import LOOPBACK, Victoria, redis_server, victoria
@@ -21,9 +22,9 @@ PAGES_A_REQUEST = 200
 
 
 @contextmanager
-def backlog(estate: Estate) -> Iterator[tuple[str, list[bytes]]]:
+def backlog(messages: Iterable[bytes]) -> Iterator[tuple[str, list[bytes]]]:
     """Yield a Redis source that holds a message for each page, and the same as requests."""
-    pages = estate.pages()
+    pages = iter(messages)
     requests = []
     with redis_server() as port:
         pipeline = redis.Redis(LOOPBACK, port).pipeline(transaction=False)
@@ -60,14 +61,27 @@ def dashboard(db: Database, peer: Victoria, estate: Estate, title: str, width: i
     return results
 
 
+def freshness(db: Database, title: str, pages: list[bytes], each: int, per_second: float) -> Result:
+    """Use up the pages, which have `each` samples."""
+    count = int(per_second * TICK / each) + 1
+    ticks = []
+    while part := pages[:count]:
+        del pages[:count]
+        ticks.append((b"".join(XADD % len(page) + page + b"\r\n" for page in part),
+                      len(part) * each))
+    return delay_in_builds(db, title, ticks, per_second, COLUMNS)
+
+
 def compare(db: Database, estate: Estate, width: int) -> Iterator[Result]:
     title = f"{estate.hosts:,} hosts, {estate.seconds // HOUR} h"
-    with victoria() as peer, backlog(estate) as (source, requests):
+    pages = list(estate.pages())
+    with victoria() as peer, backlog(pages) as (source, requests):
         theirs = seconds(lambda: peer.receive(requests, estate.samples)) / estate.samples * 1e9
         requests.clear()
         peer.settle()
         wal = db.value("SELECT pg_current_wal_lsn()")
-        yield Result(f"{title}: ingestion", ingest(db, estate, source), PEER, theirs, PER_SAMPLE, 1)
+        ingesting = ingest(db, estate, source)
+        yield Result(f"{title}: ingestion", ingesting, PEER, theirs, PER_SAMPLE, 1)
         live = dashboard(db, peer, estate, f"{title}, live", width)
         yield from live
         db.seal("estate", estate.samples)
@@ -86,6 +100,7 @@ def compare(db: Database, estate: Estate, width: int) -> Iterator[Result]:
         ours, theirs = race(51, variable.ours, variable.theirs)
         yield Result(f"{title}: {variable.name}", ours * 1000, PEER, theirs * 1000, "ms", 2)
     db.drop_stream("estate")
+    yield freshness(db, title, pages, len(estate.counters), 1e9 / ingesting / 2)
 
 
 def wide(db: Database) -> Iterator[Result]:
@@ -99,7 +114,7 @@ def long(db: Database) -> Iterator[Result]:
 def copies(db: Database) -> Iterator[Result]:
     """The size when all hosts have the same steps, each from its own place."""
     for estate in Estate(1000, HOUR, copies=True), Estate(100, 10 * HOUR, copies=True):
-        with victoria() as peer, backlog(estate) as (source, requests):
+        with victoria() as peer, backlog(estate.pages()) as (source, requests):
             peer.load(requests, estate.samples)
             ingest(db, estate, source)
             db.seal("estate", estate.samples)
@@ -110,7 +125,7 @@ def copies(db: Database) -> Iterator[Result]:
 
 def costs(db: Database, estate: Estate) -> tuple[float, float, float]:
     """A sample's nanoseconds in ingestion and in a query; a series' bytes in ingestion."""
-    with backlog(estate) as (source, requests):
+    with backlog(estate.pages()) as (source, requests):
         requests.clear()
         with peak_memory(db.postmaster) as memory:
             ingesting = ingest(db, estate, source, {"series.limit": 2_000_000})

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from database import Database
 from fleet import DAY, HOST, HOUR, TIME, VALUE, Fleet
-from measure import check, race
+from measure import check, race, seconds
 from recording import path as recording_path
 from report import SIZE, Result
 from servers import exposition, prometheus, victoria
@@ -39,13 +39,15 @@ def table(db: Database) -> Iterator[Result]:
         FROM (SELECT *, lag(value) OVER (PARTITION BY host ORDER BY ts) AS previous FROM plain) l
         GROUP BY 1, 2"""
     check("counter_increase", db.figures(ours), HOUR, fleet.within(HOUR))
-    check("lag", db.figures(by_lag), HOUR, fleet.carried(HOUR))
     for work_mem in "4MB", "256MB":
         db.run(f"SET work_mem = '{work_mem}'")
         work = f"Hourly increase, ordinary table, work_mem {work_mem}"
         mine, maximum = race(5, db.runner(ours), db.runner(grouped("plain", HOUR, "max(value)")))
         yield Result(work, mine * 1000, "max(value)", maximum * 1000, "ms", 1.15)
-        yield Result(work, mine * 1000, "lag()", race(1, db.runner(by_lag))[0] * 1000, "ms", 1 / 6)
+        lagging = seconds(db.runner(by_lag))
+        check("lag", [(host, bucket.timestamp(), increase) for host, bucket, increase in db.cursor],
+              HOUR, fleet.carried(HOUR))
+        yield Result(work, mine * 1000, "lag()", lagging * 1000, "ms", 1 / 6)
     db.run("RESET work_mem; DROP TABLE plain")
 
 

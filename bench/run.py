@@ -5,6 +5,7 @@ answers of both.  scripts/bench starts the server.
 """
 
 import sys
+import time
 from pathlib import Path
 
 import growth
@@ -41,16 +42,18 @@ def main(names: list[str]) -> None:
     charted = []
     print(report.HEADER)
     for name in filter(PARTS.__contains__, names):
+        began = time.monotonic()
         # A new session each, or one part's memory would count in the next.
         for result in PARTS[name](Database()):
             print(result.row())
             if result.peer in ("VictoriaMetrics", "COPY"):
                 charted.append(result)
+        print(f"{name} took {time.monotonic() - began:.0f} s", file=sys.stderr)
     if charted:
         CHART.write_text(report.chart(charted))
     if "memory" in names:
         print()
-        memory.run(100_000_000)
+        memory.run(20_000_000)
     if "mixed" in names:
         print()
         mixed.run()
