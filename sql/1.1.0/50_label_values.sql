@@ -7,6 +7,6 @@ CREATE FUNCTION counter_rate.label_values(
     until timestamptz DEFAULT NULL)
     RETURNS SETOF text
     AS 'MODULE_PATHNAME', 'counter_rate_label_values'
-    LANGUAGE C STABLE PARALLEL SAFE ROWS 100;
+    LANGUAGE C STABLE PARALLEL RESTRICTED ROWS 100;
 COMMENT ON FUNCTION counter_rate.label_values(regclass, text, text, timestamptz, timestamptz) IS
     'The values of a label among a stream''s series, sorted';

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "funcapi.h"
-#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 #include "utils/tuplestore.h"
 
@@ -36,16 +35,17 @@ PG_FUNCTION_INFO_V1(counter_rate_label_values);
 Datum
 counter_rate_label_values(PG_FUNCTION_ARGS)
 {
-	LabelValuesQuery query = {.snapshot = GetActiveSnapshot(),
-							  .label = text_or_null(fcinfo, ARG_LABEL),
-							  .metric = text_or_null(fcinfo, ARG_METRIC),
+	LabelValuesQuery query = {.label = text_or_null(fcinfo, ARG_LABEL),
 							  .since = time_or(fcinfo, ARG_SINCE, DT_NOBEGIN),
 							  .until = time_or(fcinfo, ARG_UNTIL, DT_NOEND)};
+	const char *metric = text_or_null(fcinfo, ARG_METRIC);
 
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	if (PG_ARGISNULL(ARG_STREAM) || query.label == NULL)
 		return (Datum) 0;
-	query.stream = open_for_select(PG_GETARG_OID(ARG_STREAM));
+	query.source = source_open(PG_GETARG_OID(ARG_STREAM));
+	if (metric != NULL)
+		query.matchers = source_matchers(query.source, metric);
 	label_values_run(&query, put_value, fcinfo->resultinfo);
 	return (Datum) 0;
 }

@@ -5,39 +5,52 @@
 #ifndef API_QUERY_ARGUMENTS_H
 #define API_QUERY_ARGUMENTS_H
 
-#include "catalog/objectaddress.h"
 #include "fmgr.h"
-#include "miscadmin.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "store/catalog/stream.h"
+#include "query/bucket_query.h"
 
-/* A grant on every column is as good as one on the relation. */
-static inline Stream *
-open_for_select(Oid relid)
+/* The functions that give buckets all begin with these. */
+enum
 {
-	Stream *stream = stream_open(relid, AccessShareLock, false);
+	BUCKET_ARG_STREAM,
+	BUCKET_ARG_METRIC,
+	BUCKET_ARG_WIDTH,
+	BUCKET_ARG_SINCE,
+	BUCKET_ARG_UNTIL,
+	BUCKET_ARG_GROUP_BY,
+	BUCKET_ARG_FILTER,
+	BUCKET_ARG_COUNT
+};
 
-	if (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
-		pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT,
-								  ACLMASK_ALL) != ACLCHECK_OK)
-		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_TABLE, stream->name);
-	return stream;
+/*
+ * Read those, the time zone, and origin, lookback and replica, which come in
+ * that order.  Return false if a NULL means that there are no rows.  For an
+ * optional argument, NULL means its default.
+ */
+extern bool bucket_query_read(BucketQuery *query, FunctionCallInfo fcinfo,
+							  int timezone_number, int origin_number);
+
+/* The catalog of an older release passes fewer arguments. */
+static inline bool
+is_given(FunctionCallInfo fcinfo, int number)
+{
+	return number < PG_NARGS() && !PG_ARGISNULL(number);
 }
 
 static inline char *
 text_or_null(FunctionCallInfo fcinfo, int number)
 {
-	return PG_ARGISNULL(number) ? NULL
-								: TextDatumGetCString(PG_GETARG_DATUM(number));
+	return is_given(fcinfo, number)
+			   ? TextDatumGetCString(PG_GETARG_DATUM(number))
+			   : NULL;
 }
 
 static inline TimestampTz
 time_or(FunctionCallInfo fcinfo, int number, TimestampTz otherwise)
 {
-	return PG_ARGISNULL(number) ? otherwise : PG_GETARG_TIMESTAMPTZ(number);
+	return is_given(fcinfo, number) ? PG_GETARG_TIMESTAMPTZ(number) : otherwise;
 }
 
 #endif

@@ -286,15 +286,15 @@ options_to_text(const CrOptions *options)
 }
 
 int64
-per_from_interval(const Interval *per)
+length_from_interval(const char *name, const Interval *interval)
 {
-	int64 length = fixed_length(per);
+	int64 length = fixed_length(interval);
 
 	if (length <= 0)
 		invalid_value(
-			"per",
+			name,
 			DatumGetCString(
-				DirectFunctionCall1(interval_out, PointerGetDatum(per))),
+				DirectFunctionCall1(interval_out, PointerGetDatum(interval))),
 			"Give a positive interval without months or years, such as '1 second' or '30 days'.");
 	return length;
 }

@@ -20,8 +20,14 @@ extern void options_apply(CrOptions *options, const char *text);
 /* The text that gives these options from the defaults, whatever the GUCs. */
 extern char *options_to_text(const CrOptions *options);
 
-/* The microseconds of "per", which must be positive and hold no months. */
-extern int64 per_from_interval(const Interval *per);
+/* The microseconds of an argument that must be positive and hold no months. */
+extern int64 length_from_interval(const char *name, const Interval *interval);
+
+static inline int64
+per_from_interval(const Interval *per)
+{
+	return length_from_interval("per", per);
+}
 
 /* counter_rate's lone third text is either options or an interval. */
 extern bool text_is_per(const char *text);

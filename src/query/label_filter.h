@@ -1,20 +1,13 @@
 /*
  * label_filter.h
- *	  Selecting series by a metric and the argument "filter".
+ *	  Reading the argument "filter".
  */
 #ifndef QUERY_LABEL_FILTER_H
 #define QUERY_LABEL_FILTER_H
 
-#include "query/series_set.h"
+#include "query/matcher.h"
 
-/* A list of LabelMatch, in which "" stands for the absence of the label. */
+/* A list of Matcher.  Every key names a label. */
 extern List *label_filter_read(Jsonb *filter);
-
-/* Make a query select the series that have all those, and the metric if any. */
-extern void label_filter_apply(SeriesQuery *query, const char *metric,
-							   List *matches);
-
-/* The labels that they name, as a list of char *. */
-extern List *label_filter_names(List *matches);
 
 #endif

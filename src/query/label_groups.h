@@ -9,14 +9,33 @@
 
 #include "query/series_groups.h"
 
+/* Among the names to group by: every label. */
+#define ALL_LABELS "*"
+
+typedef struct LabelGrouping
+{
+	List *names;		 /* of char *; METRIC_LABEL may be one */
+	bool all;			 /* and then by all labels, */
+	const char *ignored; /* but for this one, if any */
+} LabelGrouping;
+
 /* The names in an array, as a list of char *. */
 extern List *label_groups_read(ArrayType *group_by);
 
+/* Where there may be several metrics, ALL_LABELS takes in the metric. */
+extern LabelGrouping label_grouping_make(List *names, bool several_metrics,
+										 const char *ignored);
+
+/* The labels that it names, as a new list of char *. */
+extern List *label_grouping_labels(const LabelGrouping *grouping);
+
 /* Groups come in the order of the bytes of their values for those labels. */
-extern SeriesGroups *label_groups_begin(List *series, List *names);
+extern SeriesGroups *label_groups_begin(List *series,
+										const LabelGrouping *grouping);
 
 /* Those of the labels that a group's series have. */
-extern Jsonb *label_groups_labels(const SeriesGroup *group, List *names);
+extern Jsonb *label_groups_labels(const SeriesGroup *group,
+								  const LabelGrouping *grouping);
 
 /* A group's value of the first of the labels, or "". */
 extern char *label_groups_first_value(const SeriesGroup *group);

@@ -1,50 +1,59 @@
 /*
  * label_values.c
- *	  The values that a label has among a stream's series.
+ *	  The values that a label has among a source's series.
  */
 #include "postgres.h"
 
 #include "datatype/timestamp.h"
 #include "miscadmin.h"
 
-#include "query/label_filter.h"
 #include "query/label_groups.h"
 #include "query/label_values.h"
 #include "query/unknown_names.h"
 
 static bool
-group_has_samples(Reader *reader, const SeriesGroup *group)
+group_has_samples(SourceReader *reader, const SeriesGroup *group)
 {
-	for (int i = 0; i < group->count; i++)
+	bool found = false;
+
+	for (int i = 0; !found && i < group->count; i++)
 	{
+		CrCursor *cursor = reader->open(reader, group->series[i]);
+
 		CHECK_FOR_INTERRUPTS();
-		if (series_has_samples(reader, group->series[i]->id))
-			return true;
+		cr_cursor_set_view(cursor, CR_VIEW_ROWS, false);
+		found = cr_cursor_next(cursor) != NULL;
+		reader->release(reader, cursor);
 	}
-	return false;
+	return found;
 }
 
 void
 label_values_run(const LabelValuesQuery *query, ValueReceiver receive,
 				 void *arg)
 {
-	SeriesQuery selection = {query->stream, query->snapshot, query->since};
-	List *names = list_make1(query->label);
-	Reader *reader = NULL;
+	SeriesSource *source = query->source;
+	LabelGrouping grouping = {list_make1(query->label)};
+	bool has_range = query->since != DT_NOBEGIN || query->until != DT_NOEND;
+	SampleRequest request = {query->since, query->until, .gauges = true,
+							 .max_gap = 1};
+	SourceReader *reader = NULL;
 	List *series;
 	SeriesGroups *groups;
 	const SeriesGroup *group;
 
 	if (query->since >= query->until)
 		return;
-	selection.until = query->until - (query->until != DT_NOEND);
-	label_filter_apply(&selection, query->metric, NIL);
-	series = series_select(&selection);
-	warn_of_unknown_names(&selection, series, query->metric, names);
+	request.until -= query->until != DT_NOEND;
+	series = has_range ? source->select(source, query->matchers, &request)
+					   : source->find(source, query->matchers);
+	warn_of_unknown_names(source, series, query->matchers,
+						  label_grouping_labels(&grouping));
 
-	groups = label_groups_begin(series, names);
-	if (query->since != DT_NOBEGIN || query->until != DT_NOEND)
-		reader = series_read(&selection, series);
+	groups = label_groups_begin(series, &grouping);
+	if (has_range && series != NIL)
+		reader =
+			source->read(source, series, request.since, request.until, false);
 	while ((group = series_groups_next(groups)) != NULL)
 	{
 		const char *value = label_groups_first_value(group);
@@ -55,5 +64,5 @@ label_values_run(const LabelValuesQuery *query, ValueReceiver receive,
 	}
 	series_groups_end(groups);
 	if (reader != NULL)
-		reader_end(reader);
+		reader->end(reader);
 }

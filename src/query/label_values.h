@@ -1,18 +1,17 @@
 /*
  * label_values.h
- *	  The values that a label has among a stream's series.
+ *	  The values that a label has among a source's series.
  */
 #ifndef QUERY_LABEL_VALUES_H
 #define QUERY_LABEL_VALUES_H
 
-#include "query/series_set.h"
+#include "query/source.h"
 
 typedef struct LabelValuesQuery
 {
-	const Stream *stream;
-	Snapshot snapshot;
+	SeriesSource *source;
 	char *label;
-	const char *metric; /* NULL for all */
+	List *matchers; /* of Matcher */
 
 	/* Unless both are infinite, a series needs a sample in [since, until). */
 	CrTime since;
@@ -21,7 +20,7 @@ typedef struct LabelValuesQuery
 
 typedef void (*ValueReceiver)(void *arg, const char *value);
 
-/* Give each value once, in byte order.  No privilege is checked. */
+/* Give each value once, in the order of their bytes. */
 extern void label_values_run(const LabelValuesQuery *query,
 							 ValueReceiver receive, void *arg);
 

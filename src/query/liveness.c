@@ -14,7 +14,6 @@
 
 #include "query/liveness.h"
 #include "query/span_union.h"
-#include "query/stream_stats.h"
 
 /* A series that has been silent this long when the range begins has ended. */
 #define LONGEST_SILENCE (32 * USECS_PER_DAY)
@@ -29,12 +28,13 @@ typedef struct Tail
 
 struct Liveness
 {
-	const SeriesQuery *query;
-	List *series;
-	CrGridSpec spec;
+	SeriesSource *source;
+	GroupReader *groups;
+	SampleRequest request;
+	const MetricSpecs *specs;
 	CrTime now;
-	Reader *before; /* these two are begun when they are needed */
-	Reader *after;
+	SourceReader *before; /* these two are begun when they are needed */
+	SourceReader *after;
 	CrGrid *grid;
 	bool knows_stream_newest;
 	CrTime stream_newest;
@@ -56,19 +56,20 @@ struct Liveness
 };
 
 Liveness *
-liveness_begin(const SeriesQuery *query, List *series, const CrGridSpec *spec)
+liveness_begin(SeriesSource *source, GroupReader *groups,
+			   const SampleRequest *request, const MetricSpecs *specs)
 {
 	Liveness *liveness = palloc(sizeof(Liveness));
 
-	*liveness = (Liveness){query,
-						   series,
-						   *spec,
+	*liveness = (Liveness){source,
+						   groups,
+						   *request,
+						   specs,
 						   GetCurrentTimestamp(),
 						   .grid = cr_grid_create(),
 						   .spans = span_union_create(),
 						   .tail_capacity = 64};
 	liveness->tails = palloc(liveness->tail_capacity * sizeof(Tail));
-	liveness->spec.since = CR_NO_SINCE;
 	liveness_clear(liveness);
 	return liveness;
 }
@@ -76,10 +77,11 @@ liveness_begin(const SeriesQuery *query, List *series, const CrGridSpec *spec)
 void
 liveness_end(Liveness *liveness)
 {
+	liveness_clear(liveness);
 	if (liveness->before != NULL)
-		reader_end(liveness->before);
+		liveness->before->end(liveness->before);
 	if (liveness->after != NULL)
-		reader_end(liveness->after);
+		liveness->after->end(liveness->after);
 }
 
 void
@@ -140,7 +142,7 @@ void
 liveness_add_ends(Liveness *liveness, const Series *series,
 				  const CrGridEnds *ends)
 {
-	CrTime since = liveness->query->since;
+	CrTime since = liveness->request.since;
 
 	note_sample(liveness, ends->last_time);
 	note_sample(liveness, ends->next_time);
@@ -153,36 +155,27 @@ liveness_add_ends(Liveness *liveness, const Series *series,
 		liveness->ended = lappend(liveness->ended, (Series *) series);
 }
 
-static Reader *
-read_range(const Liveness *liveness, CrTime since, CrTime until,
-		   bool neighbours)
-{
-	SeriesQuery query = *liveness->query;
-
-	query.since = since;
-	query.until = until;
-	query.neighbours = neighbours;
-	return series_read(&query, liveness->series);
-}
-
 /* Read a series that ended before the range again, for its last step. */
 static void
 add_earlier_tail(Liveness *liveness, const Series *series)
 {
-	const SeriesQuery *query = liveness->query;
+	const SampleRequest *request = &liveness->request;
+	CrGridSpec spec = *metric_specs_find(liveness->specs, series);
 	CrCursor *cursor;
 	CrVerdict verdict;
 	CrGridEnds ends;
 
 	if (liveness->before == NULL)
-		liveness->before = read_range(
-			liveness, Max(query->since, CR_TIME_MIN) - LONGEST_SILENCE,
-			query->until, true);
-	cursor = reader_open(liveness->before, series->id);
-	cr_grid_start(liveness->grid, &liveness->spec, cursor);
+		liveness->before = group_reader_read(liveness->groups,
+											 Max(request->since, CR_TIME_MIN) -
+												 LONGEST_SILENCE,
+											 request->until, true);
+	cursor = liveness->before->open(liveness->before, series);
+	spec.since = CR_NO_SINCE;
+	cr_grid_start(liveness->grid, &spec, cursor);
 	cr_grid_finish(liveness->grid, &verdict);
 	ends = cr_grid_ends(liveness->grid);
-	reader_release(liveness->before, cursor);
+	liveness->before->release(liveness->before, cursor);
 	add_tail(liveness, &ends);
 }
 
@@ -194,13 +187,13 @@ note_later_samples(Liveness *liveness, const Series *series, CrTime time)
 	const CrBlock *block;
 
 	if (liveness->after == NULL)
-		liveness->after =
-			read_range(liveness, Min(liveness->spec.until, liveness->now),
-					   liveness->now, false);
-	cursor = reader_open(liveness->after, series->id);
+		liveness->after = group_reader_read(
+			liveness->groups, Min(liveness->specs->specs->until, liveness->now),
+			liveness->now, false);
+	cursor = liveness->after->open(liveness->after, series);
 	while (liveness->newest <= time && (block = cr_cursor_next(cursor)) != NULL)
 		note_sample(liveness, block->last.time);
-	reader_release(liveness->after, cursor);
+	liveness->after->release(liveness->after, cursor);
 }
 
 /*
@@ -239,8 +232,8 @@ decide_tails(Liveness *liveness)
 		return;
 
 	if (!liveness->knows_stream_newest)
-		liveness->stream_newest = stream_newest_sample(
-			liveness->query->stream, liveness->query->snapshot, liveness->now);
+		liveness->stream_newest =
+			liveness->source->newest(liveness->source, liveness->now);
 	liveness->knows_stream_newest = true;
 	note_sample(liveness, liveness->stream_newest);
 	undecided = drop_overdue(liveness);

@@ -10,14 +10,15 @@
 #ifndef QUERY_LIVENESS_H
 #define QUERY_LIVENESS_H
 
-#include "core/counter/grid.h"
-#include "query/series_set.h"
+#include "query/group_reader.h"
+#include "query/metric_specs.h"
 
 typedef struct Liveness Liveness;
 
-/* For groups of "series", which "query" selected and the grid "spec" reads. */
-extern Liveness *liveness_begin(const SeriesQuery *query, List *series,
-								const CrGridSpec *spec);
+/* For the groups of a source, whose requested samples those grids read. */
+extern Liveness *liveness_begin(SeriesSource *source, GroupReader *groups,
+								const SampleRequest *request,
+								const MetricSpecs *specs);
 extern void liveness_end(Liveness *liveness);
 
 /* Tell of each series of a group its counted steps, and how its grid ended. */

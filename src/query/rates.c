@@ -8,6 +8,9 @@
  * Increases and counts add up.  The rate does not follow from them, as series
  * are sampled at different times: it is each series' own rate, weighed by the
  * time that it is alive in the bucket, over the time that any is.
+ *
+ * Under "lookback" all this is done once for each pass of windows.h, whose
+ * stretches stand in for the buckets.
  */
 #include "postgres.h"
 
@@ -17,23 +20,22 @@
 #include "glue/report.h"
 #include "query/bucket_range.h"
 #include "query/bucket_sums.h"
-#include "query/label_filter.h"
-#include "query/label_groups.h"
+#include "query/gauge_check.h"
 #include "query/liveness.h"
 #include "query/rates.h"
 #include "query/span_union.h"
-#include "query/unknown_names.h"
+#include "query/windows.h"
 
 /* Two ways to one rate may differ by this share of it, from rounding alone. */
 #define ROUNDING 1e-13
 
-/* What a pass over a series adds to the buckets in which it has a part. */
-typedef enum Pass
+/* What a read of a series adds to the buckets in which it has a part. */
+typedef enum Purpose
 {
-	PASS_FIGURES,
-	PASS_SUSPECT,  /* after PASS_FIGURES: that it is suspect */
-	PASS_NULLIFIED /* instead of it: that it is there, and suspect */
-} Pass;
+	READ_FIGURES,
+	READ_SUSPECT,  /* after READ_FIGURES: that it is suspect */
+	READ_NULLIFIED /* instead of it: that it is there, and suspect */
+} Purpose;
 
 /* The sums over a group's series, of what CrBucket has. */
 typedef struct Totals
@@ -55,31 +57,42 @@ typedef struct Rates
 	const RatesQuery *query;
 	RatesReceiver receive;
 	void *arg;
-	CrGridSpec spec;
+	MetricSpecs specs;
 	CrGrid *grid;
-	Reader *reader;
+	GroupReader *groups;
+	SourceReader *reader;
 	BucketRange given_range;
 
 	/* The current group. */
 	MemoryContext group_context;
 	const SeriesGroup *group;
 	BucketRange range;
+	Windows *windows; /* during the passes of a lookback, else NULL */
+	BucketSums *rows; /* of RatesRow, from those passes */
 	BucketSums *sums; /* of Totals */
 	Liveness *liveness;
 	SpanUnion *carried; /* the covered time, under CR_CARRY */
 	Jsonb *labels;
+	CrTime next_row;
 } Rates;
 
 static CrTime
-bucket_start(void *rates, CrTime time)
+bucket_start(void *arg, CrTime time)
 {
-	return calendar_bucket(((Rates *) rates)->query->calendar, time);
+	Rates *rates = arg;
+
+	return rates->windows
+			   ? windows_start(rates->windows, time)
+			   : calendar_bucket(rates->query->buckets.calendar, time);
 }
 
 static CrTime
-bucket_end(void *rates, CrTime time)
+bucket_end(void *arg, CrTime time)
 {
-	return calendar_next(((Rates *) rates)->query->calendar, time);
+	Rates *rates = arg;
+
+	return rates->windows ? windows_end(rates->windows, time)
+						  : calendar_next(rates->query->buckets.calendar, time);
 }
 
 static void
@@ -112,13 +125,13 @@ combine_totals(void *arg, void *into, const void *entry)
 }
 
 static inline void
-add_bucket(Rates *rates, const CrBucket *bucket, Pass pass)
+add_bucket(Rates *rates, const CrBucket *bucket, Purpose purpose)
 {
 	Totals *totals = bucket_sums_entry(rates->sums, bucket->start);
 	bool present = bucket->samples > 0 || bucket->covered > 0;
 
-	totals->series += present && pass != PASS_SUSPECT;
-	if (pass != PASS_FIGURES)
+	totals->series += present && purpose != READ_SUSPECT;
+	if (purpose != READ_FIGURES)
 	{
 		totals->suspect += present;
 		return;
@@ -137,14 +150,15 @@ add_bucket(Rates *rates, const CrBucket *bucket, Pass pass)
 }
 
 static CrGridEnds
-run_pass(Rates *rates, const Series *series, Pass pass, CrVerdict *verdict)
+read_series(Rates *rates, const Series *series, Purpose purpose,
+			CrVerdict *verdict)
 {
-	CrCursor *cursor = reader_open(rates->reader, series->id);
-	CrGridSpec spec = rates->spec;
+	CrCursor *cursor = rates->reader->open(rates->reader, series);
+	CrGridSpec spec = *metric_specs_find(&rates->specs, series);
 	CrBucket bucket;
 	CrGridEnds ends;
 
-	if (pass == PASS_FIGURES)
+	if (purpose == READ_FIGURES)
 	{
 		spec.covers = spec.method == CR_CARRY ? note_carried : NULL;
 		spec.lives = note_alive;
@@ -159,28 +173,37 @@ run_pass(Rates *rates, const Series *series, Pass pass, CrVerdict *verdict)
 			bucket_range_to(&rates->range, series,
 							cr_grid_ends(rates->grid).next_time);
 		CHECK_FOR_INTERRUPTS();
-		add_bucket(rates, &bucket, pass);
+		add_bucket(rates, &bucket, purpose);
 	}
 	cr_grid_finish(rates->grid, verdict);
 	ends = cr_grid_ends(rates->grid);
 	bucket_range_to(&rates->range, series, ends.last_time);
-	reader_release(rates->reader, cursor);
+	rates->reader->release(rates->reader, cursor);
 	return ends;
 }
 
-static bool
-is_nullified(Rates *rates, const Series *series)
+/* Read a series without visiting its buckets. */
+static CrGridEnds
+skim_series(Rates *rates, const Series *series, CrVerdict *verdict)
 {
-	CrCursor *cursor;
+	CrCursor *cursor = rates->reader->open(rates->reader, series);
+
+	cr_grid_start(rates->grid, metric_specs_find(&rates->specs, series),
+				  cursor);
+	cr_grid_finish(rates->grid, verdict);
+	rates->reader->release(rates->reader, cursor);
+	return cr_grid_ends(rates->grid);
+}
+
+static bool
+is_nullified(Rates *rates, const Series *series, const CrOptions *options)
+{
 	CrVerdict verdict;
 
-	if (rates->spec.options.mixed != CR_MIXED_NULL)
+	if (options->mixed != CR_MIXED_NULL)
 		return false;
-	cursor = reader_open(rates->reader, series->id);
-	cr_grid_start(rates->grid, &rates->spec, cursor);
-	cr_grid_finish(rates->grid, &verdict);
-	reader_release(rates->reader, cursor);
-	return cr_verdict_outcome(&verdict, &rates->spec.options) == CR_NULLIFY;
+	skim_series(rates, series, &verdict);
+	return cr_verdict_outcome(&verdict, options) == CR_NULLIFY;
 }
 
 /*
@@ -190,13 +213,15 @@ is_nullified(Rates *rates, const Series *series)
 static bool
 add_series(Rates *rates, const Series *series)
 {
-	const CrOptions *options = &rates->spec.options;
-	Pass pass = is_nullified(rates, series) ? PASS_NULLIFIED : PASS_FIGURES;
+	const CrOptions *options =
+		&metric_specs_find(&rates->specs, series)->options;
+	Purpose purpose =
+		is_nullified(rates, series, options) ? READ_NULLIFIED : READ_FIGURES;
 	CrVerdict verdict;
-	CrGridEnds ends = run_pass(rates, series, pass, &verdict);
+	CrGridEnds ends = read_series(rates, series, purpose, &verdict);
 	CrOutcome outcome = cr_verdict_outcome(&verdict, options);
 
-	if (pass == PASS_FIGURES && rates->group->count > 1)
+	if (purpose == READ_FIGURES && rates->group->count > 1)
 		liveness_add_ends(rates->liveness, series, &ends);
 	if (outcome == CR_WARN || outcome == CR_REFUSE)
 	{
@@ -204,7 +229,7 @@ add_series(Rates *rates, const Series *series)
 
 		report_verdict(&verdict, options, name);
 		pfree(name);
-		run_pass(rates, series, PASS_SUSPECT, &verdict);
+		read_series(rates, series, READ_SUSPECT, &verdict);
 	}
 	return ends.has_samples;
 }
@@ -250,35 +275,47 @@ find_figures(Rates *rates, const Totals *totals, CrTime end, RatesRow *row)
 	if (alive > 0)
 		rate = cr_rate(totals->weighted + assumed, alive, query->per);
 	else
-		rate =
-			cr_rate(totals->final_speed +
-						liveness_assumed_speed(
-							rates->liveness, Max(totals->bucket, query->since)),
-					CR_SECOND, query->per);
+		rate = cr_rate(totals->final_speed +
+						   liveness_assumed_speed(
+							   rates->liveness,
+							   Max(totals->bucket, rates->specs.specs->since)),
+					   CR_SECOND, query->per);
 
 	/* Series on one clock keep the plain quotient, which is rounded less. */
 	if (fabs(checked_figure(rate) - row->rate) > ROUNDING * fabs(row->rate))
 		row->rate = rate;
 }
 
-/* Return the end of the bucket. */
-static CrTime
-put_row(Rates *rates, const Totals *totals)
+static inline RatesRow
+make_row(Rates *rates, const Totals *totals)
 {
-	CrTime end = bucket_end(rates, totals->bucket);
-	RatesRow row = {.labels = rates->labels,
-					.bucket = totals->bucket,
+	RatesRow row = {.bucket = totals->bucket,
 					.samples = totals->samples,
 					.resets = totals->resets,
 					.discarded = totals->discarded,
 					.series = totals->series,
 					.suspect = totals->suspect};
 
-	CHECK_FOR_INTERRUPTS();
 	if (totals->has_increase)
-		find_figures(rates, totals, end, &row);
+		find_figures(rates, totals, bucket_end(rates, totals->bucket), &row);
+	return row;
+}
+
+static void
+put_next_row(Rates *rates, RatesRow row)
+{
+	CHECK_FOR_INTERRUPTS();
+	row.labels = rates->labels;
 	rates->receive(rates->arg, &row);
-	return end;
+	rates->next_row = calendar_next(rates->query->buckets.calendar, row.bucket);
+}
+
+static void
+put_row(Rates *rates, RatesRow row)
+{
+	while (rates->next_row < row.bucket)
+		put_next_row(rates, (RatesRow){rates->next_row});
+	put_next_row(rates, row);
 }
 
 /*
@@ -288,83 +325,160 @@ put_row(Rates *rates, const Totals *totals)
 static void
 put_rows(Rates *rates)
 {
-	CrTime next = bucket_start(rates, rates->range.first.time);
 	MemoryContext caller = MemoryContextSwitchTo(rates->group_context);
 	const Totals *totals;
+	const RatesRow *row;
 
-	rates->labels = label_groups_labels(rates->group, rates->query->group_by);
+	rates->labels = group_reader_labels(rates->groups);
 	MemoryContextSwitchTo(caller);
+	rates->next_row = bucket_start(rates, rates->range.first.time);
 	while ((totals = bucket_sums_next(rates->sums)) != NULL)
-	{
-		while (next < totals->bucket)
-			next = put_row(rates, &(Totals){next});
-		next = put_row(rates, totals);
-	}
-	while (next <= rates->range.last.time)
-		next = put_row(rates, &(Totals){next});
+		put_row(rates, make_row(rates, totals));
+	while ((row = bucket_sums_next(rates->rows)) != NULL)
+		put_row(rates, *row);
+	while (rates->next_row <= rates->range.last.time)
+		put_next_row(rates, (RatesRow){rates->next_row});
 }
 
-static void
-run_group(Rates *rates)
+/* Return whether any of the group's series has a sample. */
+static bool
+add_group(Rates *rates)
 {
 	bool any = false;
 
-	rates->range = rates->given_range;
+	span_union_clear(rates->carried);
+	liveness_clear(rates->liveness);
 	for (int i = 0; i < rates->group->count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		any |= add_series(rates, rates->group->series[i]);
 	}
+	return any;
+}
+
+/* Take the ends of the range that were not given from the group's series. */
+static void
+find_range(Rates *rates)
+{
+	for (int i = 0; i < rates->group->count; i++)
+	{
+		const Series *series = rates->group->series[i];
+		CrVerdict verdict;
+		CrGridEnds ends = skim_series(rates, series, &verdict);
+
+		bucket_range_from(&rates->range, series, ends.first_time);
+		bucket_range_to(&rates->range, series, ends.last_time);
+	}
+}
+
+/* add_group under "lookback".  It leaves finished rows in place of sums. */
+static bool
+add_windows(Rates *rates)
+{
+	const BucketQuery *query = &rates->query->buckets;
+	MemoryContext caller;
+	const Totals *totals;
+	bool any = false;
+
+	if (query->since == DT_NOBEGIN || query->until == DT_NOEND)
+		find_range(rates);
+	if (rates->range.first.time == DT_NOEND)
+		return false;
+	caller = MemoryContextSwitchTo(rates->group_context);
+	rates->windows =
+		windows_create(query, rates->range.first.time, rates->range.last.time);
+	MemoryContextSwitchTo(caller);
+
+	while (windows_next_pass(rates->windows))
+	{
+		any |= add_group(rates);
+		while ((totals = bucket_sums_next(rates->sums)) != NULL)
+		{
+			RatesRow row = make_row(rates, totals);
+
+			if (windows_bucket(rates->windows, totals->bucket, &row.bucket))
+				*(RatesRow *) bucket_sums_entry(rates->rows, row.bucket) = row;
+		}
+	}
+	rates->windows = NULL;
+	return any;
+}
+
+static void
+run_group(Rates *rates)
+{
+	bool any;
+
+	rates->range = rates->given_range;
+	any =
+		rates->query->buckets.lookback ? add_windows(rates) : add_group(rates);
 	if (any && rates->range.first.time != DT_NOEND)
 		put_rows(rates);
-	span_union_clear(rates->carried);
-	liveness_clear(rates->liveness);
 	MemoryContextReset(rates->group_context);
+}
+
+static MetricSpecs
+make_specs(Rates *rates)
+{
+	const BucketQuery *buckets = &rates->query->buckets;
+	CrGridSpec spec = {.options.mixed = CR_MIXED_TIES,
+					   .method = rates->query->method,
+					   .since = buckets->since,
+					   .until = buckets->until,
+					   .skip_empty = true,
+					   .bucket_start = bucket_start,
+					   .bucket_end = bucket_end,
+					   .arg = rates};
+
+	if (buckets->lookback && buckets->since < buckets->until)
+	{
+		spec.since = windows_since(buckets);
+
+		/* That method never clips a window, which may begin after "until". */
+		if (spec.method == CR_PROMETHEUS && spec.until != CR_NO_UNTIL)
+			spec.until = bucket_end(rates, spec.until - 1);
+	}
+	return metric_specs_make(buckets, &spec, rates->query->options);
 }
 
 void
 rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 {
+	const BucketQuery *buckets = &query->buckets;
 	Rates rates = {query, receive, arg};
-	SeriesQuery selection = {query->stream, query->snapshot,
-							 .neighbours = true};
-	List *series;
-	SeriesGroups *groups;
+	SampleRequest request;
 
-	if (query->since >= query->until)
+	rates.specs = make_specs(&rates);
+	if (buckets->since >= buckets->until)
 		return;
 	rates.given_range =
-		bucket_range_make(query->since, query->until, query->width);
-	rates.spec = (CrGridSpec){.kind = query->stream->kind,
-							  .is_signed = query->stream->value_type == INT8OID,
-							  .options = query->options,
-							  .method = query->method,
-							  .since = query->since,
-							  .until = query->until,
-							  .skip_empty = true,
-							  .bucket_start = bucket_start,
-							  .bucket_end = bucket_end,
-							  .arg = &rates};
-	cr_grid_range(&rates.spec, &selection.since, &selection.until);
-	label_filter_apply(&selection, query->metric, query->matches);
-	series = series_select(&selection);
-	warn_of_unknown_names(
-		&selection, series, query->metric,
-		list_concat(label_filter_names(query->matches), query->group_by));
-	if (series == NIL)
+		bucket_range_make(buckets->since, buckets->until, buckets->width);
+	request = metric_specs_request(&rates.specs);
+	rates.groups = group_reader_begin(buckets, &request);
+	if (rates.groups == NULL)
 		return;
+	refuse_gauges(buckets->source, group_reader_series(rates.groups));
+	for (int i = 0; i < rates.specs.count; i++)
+	{
+		rates.specs.specs[i].kind = cr_kind_of(buckets->source->value_type);
+		rates.specs.specs[i].is_signed =
+			buckets->source->value_type == CR_SIGNED;
+	}
 
-	groups = label_groups_begin(series, query->group_by);
-	rates.reader = series_read(&selection, series);
+	rates.reader =
+		group_reader_read(rates.groups, request.since, request.until, true);
 	rates.grid = cr_grid_create();
 	rates.sums = bucket_sums_create(sizeof(Totals), combine_totals, NULL);
-	rates.liveness = liveness_begin(&selection, series, &rates.spec);
+	rates.rows = bucket_sums_create(sizeof(RatesRow), NULL, NULL);
+	rates.liveness =
+		liveness_begin(buckets->source, rates.groups, &request, &rates.specs);
 	rates.carried = span_union_create();
 	rates.group_context = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate group", ALLOCSET_DEFAULT_SIZES);
-	while ((rates.group = series_groups_next(groups)) != NULL)
+	while ((rates.group = group_reader_next(rates.groups)) != NULL)
 		run_group(&rates);
+	span_union_clear(rates.carried);
 	liveness_end(rates.liveness);
-	series_groups_end(groups);
-	reader_end(rates.reader);
+	group_reader_end(rates.groups);
+	rates.reader->end(rates.reader);
 }

@@ -6,29 +6,20 @@
 #define QUERY_RATES_H
 
 #include "core/counter/grid.h"
-#include "glue/calendar.h"
-#include "query/series_set.h"
+#include "query/bucket_query.h"
 
 typedef struct RatesQuery
 {
-	const Stream *stream;
-	Snapshot snapshot;
-	const char *metric;
-	List *matches;	/* from label_filter_read */
-	List *group_by; /* from label_groups_read */
-	CrTime since;	/* as in CrGridSpec */
-	CrTime until;
-	const Interval *width;
-	Calendar *calendar; /* of that width */
+	BucketQuery buckets;
 	CrMethod method;
-	CrOptions options;
-	int64 per; /* microseconds */
+	const char *options; /* to lay over the stream's for each metric, or NULL */
+	int64 per;			 /* microseconds */
 } RatesQuery;
 
 typedef struct RatesRow
 {
-	Jsonb *labels;
 	CrTime bucket;
+	Jsonb *labels;
 	uint64 covered; /* microseconds; if 0, there is no increase or rate */
 	double increase;
 	double rate;
@@ -41,7 +32,7 @@ typedef struct RatesRow
 
 typedef void (*RatesReceiver)(void *arg, const RatesRow *row);
 
-/* Give the rows by group and then by bucket.  No privilege is checked. */
+/* Give the rows by group and then by bucket. */
 extern void rates_run(const RatesQuery *query, RatesReceiver receive,
 					  void *arg);
 

@@ -1,6 +1,6 @@
 /*
  * unknown_names.c
- *	  The warning for a metric or a label that a stream does not have.
+ *	  The warning for a metric or a label that a source does not have.
  */
 #include "postgres.h"
 
@@ -84,81 +84,93 @@ consider_series(NameSearch *search, const Series *series)
 }
 
 static void
-warn(const NameSearch *search, const Stream *stream)
+warn(const NameSearch *search, const SeriesSource *source)
 {
 	ereport(WARNING,
-			(search->is_label ? errmsg("stream \"%s\" has no label \"%s\"",
-									   stream->name, search->name)
-							  : errmsg("stream \"%s\" has no metric \"%s\"",
-									   stream->name, search->name),
+			(errmsg("%s \"%s\" has no %s \"%s\"",
+					source->stream ? "stream" : "relation", source->name,
+					search->is_label ? "label" : "metric", search->name),
 			 search->nearest.data
 				 ? errhint("The nearest name is \"%.*s\".",
 						   search->nearest.size, search->nearest.data)
 				 : 0));
 }
 
-/* The metric's series are likely to have a name, and are fewer than all. */
+/* Series of the metric are likely to have a name, and are far fewer than all.
+ */
 static void
-check_name(const SeriesQuery *query, const char *name, bool is_label)
+check_name(SeriesSource *source, const char *metric, NameSearch *search)
 {
-	const Stream *stream = query->stream;
-	NameSearch search = {name, is_label};
-	SeriesFilter of_metric = {.metrics = query->filter.metrics};
 	List *all;
 	ListCell *cell;
 
-	foreach (cell, is_label ? stream->labels : stream->counters)
+	foreach (cell, search->is_label ? source->declared_labels
+									: source->declared_metrics)
 	{
-		const char *defined = ((Mapping *) lfirst(cell))->name;
+		const char *declared = lfirst(cell);
 
-		if (strcmp(defined, name) == 0)
+		if (strcmp(declared, search->name) == 0)
 			return;
-		consider(&search, (Slice){defined, strlen(defined)});
+		consider(search, (Slice){declared, strlen(declared)});
 	}
-	if (of_metric.metrics != NIL &&
-		is_among(&search, series_find(stream, query->snapshot, &of_metric)))
+	if (metric != NULL &&
+		is_among(search,
+				 source->find(source, list_make1(matcher_create(
+										  METRIC_LABEL, MATCH_EQUAL, metric)))))
 		return;
-	all = series_find(stream, query->snapshot, &(SeriesFilter){0});
-	if (is_among(&search, all))
+	all = source->find(source, NIL);
+	if (is_among(search, all))
 		return;
 	foreach (cell, all)
-		consider_series(&search, lfirst(cell));
-	warn(&search, stream);
+		consider_series(search, lfirst(cell));
+	warn(search, source);
 }
 
 static void
-warn_if_unknown(const SeriesQuery *query, List *selected, const char *name,
-				bool is_label)
+warn_if_unknown(SeriesSource *source, List *selected, const char *metric,
+				NameSearch search)
 {
 	MemoryContext context;
 	MemoryContext caller;
 
-	if (is_among(&(NameSearch){name, is_label}, selected))
+	if (is_among(&search, selected))
 		return;
 	context = AllocSetContextCreate(CurrentMemoryContext, "counter_rate names",
 									ALLOCSET_DEFAULT_SIZES);
 	caller = MemoryContextSwitchTo(context);
-	check_name(query, name, is_label);
+	check_name(source, metric, &search);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
 }
 
 void
-warn_of_unknown_names(const SeriesQuery *query, List *selected,
-					  const char *metric, List *labels)
+warn_of_unknown_names(SeriesSource *source, List *selected, List *matchers,
+					  List *labels)
 {
-	List *seen = NIL;
+	const char *sole_metric = matchers_sole_metric(matchers);
+	List *metrics = NIL;
+	List *names = NIL;
 	ListCell *cell;
+	ListCell *value;
 
-	if (metric != NULL)
-		warn_if_unknown(query, selected, metric, false);
-	foreach (cell, labels)
+	foreach (cell, matchers)
 	{
-		String *name = makeString(lfirst(cell));
+		const Matcher *matcher = lfirst(cell);
 
-		if (list_member(seen, name))
-			continue;
-		seen = lappend(seen, name);
-		warn_if_unknown(query, selected, lfirst(cell), true);
+		if (matcher->label != NULL)
+			names = list_append_unique(names, makeString(matcher->label));
+		else if (!matcher->negated)
+			foreach (value, matcher->values)
+				metrics =
+					list_append_unique(metrics, makeString(lfirst(value)));
 	}
+	foreach (cell, labels)
+		names = list_append_unique(names, makeString(lfirst(cell)));
+
+	foreach (cell, metrics)
+		warn_if_unknown(source, selected, strVal(lfirst(cell)),
+						(NameSearch){strVal(lfirst(cell)), false});
+	foreach (cell, names)
+		warn_if_unknown(source, selected, sole_metric,
+						(NameSearch){strVal(lfirst(cell)), true});
 }

@@ -1,0 +1,137 @@
+/*
+ * matcher.c
+ *	  Conditions on a series' metric and labels, with PromQL's meaning.
+ */
+#include "postgres.h"
+
+#include "query/matcher.h"
+
+static int
+compare_values(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+Matcher *
+matcher_any_of(const char *label, List *values)
+{
+	Matcher *matcher = palloc(sizeof(Matcher));
+
+	list_sort(values, compare_values);
+	*matcher = (Matcher){label ? pstrdup(label) : NULL, .values = values};
+	return matcher;
+}
+
+Matcher *
+matcher_create(const char *name, MatchKind kind, const char *value)
+{
+	bool is_regex = kind == MATCH_REGEX || kind == MATCH_NOT_REGEX;
+	Matcher *matcher = matcher_any_of(
+		strcmp(name, METRIC_LABEL) == 0 ? NULL : name,
+		is_regex ? regex_literals(value) : list_make1(pstrdup(value)));
+
+	matcher->negated = kind == MATCH_NOT_EQUAL || kind == MATCH_NOT_REGEX;
+	if (matcher->values == NIL)
+		matcher->regex = regex_compile(value);
+	return matcher;
+}
+
+static int
+compare_with_value(const void *slice, const void *cell)
+{
+	const char *value = lfirst((const ListCell *) cell);
+
+	return slice_compare(*(const Slice *) slice, (Slice){value, strlen(value)});
+}
+
+bool
+matcher_accepts(const Matcher *matcher, Slice value)
+{
+	const List *values = matcher->values;
+
+	if (matcher->regex != NULL)
+		return regex_matches(matcher->regex, value) != matcher->negated;
+	return (values != NIL &&
+			bsearch(&value, values->elements, list_length(values),
+					sizeof(ListCell), compare_with_value) != NULL) !=
+		   matcher->negated;
+}
+
+bool
+matchers_accept(List *matchers, const Series *series)
+{
+	ListCell *cell;
+
+	foreach (cell, matchers)
+	{
+		const Matcher *matcher = lfirst(cell);
+		Slice value = {"", 0};
+
+		if (matcher->label == NULL)
+			value = series_metric(series);
+		else
+			series_label(series, matcher->label, &value);
+		if (!matcher_accepts(matcher, value))
+			return false;
+	}
+	return true;
+}
+
+static bool
+test_series(void *matchers, const Series *series)
+{
+	return matchers_accept(matchers, series);
+}
+
+/* The index holds the labels that series have, not those that they lack. */
+static bool
+is_indexed(const Matcher *matcher)
+{
+	return matcher->regex == NULL && !matcher->negated &&
+		   (matcher->label == NULL ? matcher->values != NIL
+								   : !matcher_accepts(matcher, (Slice){"", 0}));
+}
+
+void
+matchers_apply(SeriesQuery *query, List *matchers)
+{
+	SeriesFilter filter = {0};
+	List *unindexed = NIL;
+	ListCell *cell;
+
+	foreach (cell, matchers)
+	{
+		Matcher *matcher = lfirst(cell);
+
+		if (is_indexed(matcher) && matcher->label != NULL)
+		{
+			LabelMatch *match = palloc(sizeof(LabelMatch));
+
+			*match = (LabelMatch){matcher->label, matcher->values};
+			filter.labels = lappend(filter.labels, match);
+		}
+		else if (is_indexed(matcher) && filter.metrics == NIL)
+			filter.metrics = matcher->values;
+		else
+			unindexed = lappend(unindexed, matcher);
+	}
+	query->filter = filter;
+	query->test = unindexed != NIL ? test_series : NULL;
+	query->arg = unindexed;
+}
+
+char *
+matchers_sole_metric(List *matchers)
+{
+	ListCell *cell;
+
+	foreach (cell, matchers)
+	{
+		const Matcher *matcher = lfirst(cell);
+
+		if (matcher->label == NULL && !matcher->negated &&
+			list_length(matcher->values) == 1)
+			return linitial(matcher->values);
+	}
+	return NULL;
+}

@@ -1,0 +1,234 @@
+/*
+ * replicas.c
+ *	  Series that are one counter or gauge, seen by several scrapers.
+ *
+ * The replicas are taken in the order of their labels, and each fills the gaps
+ * that those before it have left.  So which samples count depends on the
+ * samples alone, and not on where a query's range begins.
+ */
+#include "postgres.h"
+
+#include "datatype/timestamp.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "core/counter/gap_fill.h"
+#include "query/label_groups.h"
+#include "query/replicas.h"
+
+typedef struct ReplicaSet
+{
+	Series series; /* a copy of the first replica */
+	List *replicas;
+} ReplicaSet;
+
+typedef struct Samples
+{
+	CrSample *data;
+	size_t count;
+	CrSample mark; /* the stale mark that ended a counter, or zeros */
+} Samples;
+
+/* A cursor over a set's samples, and the memory that holds both. */
+typedef struct OpenSet
+{
+	CrCursor *cursor;
+	MemoryContext context;
+} OpenSet;
+
+typedef struct ReplicaReader
+{
+	SourceReader methods;
+	SourceReader *replicas;
+	MemoryContext context;
+	SampleRequest request;
+	bool neighbours;
+	CrKind kind;
+	List *open; /* of OpenSet */
+} ReplicaReader;
+
+static Slice
+label_or_empty(const Series *series, const char *label)
+{
+	Slice value = {"", 0};
+
+	series_label(series, label, &value);
+	return value;
+}
+
+static int
+compare_replicas(const void *a, const void *b, void *label)
+{
+	return slice_compare(label_or_empty(lfirst((const ListCell *) a), label),
+						 label_or_empty(lfirst((const ListCell *) b), label));
+}
+
+List *
+replicas_join(List *series, const char *label)
+{
+	LabelGrouping grouping =
+		label_grouping_make(list_make1(pstrdup(ALL_LABELS)), true, label);
+	SeriesGroups *groups = label_groups_begin(series, &grouping);
+	const SeriesGroup *group;
+	List *joined = NIL;
+
+	while ((group = series_groups_next(groups)) != NULL)
+	{
+		ReplicaSet *set = palloc0(sizeof(ReplicaSet));
+
+		for (int i = 0; i < group->count; i++)
+			set->replicas = lappend(set->replicas, group->series[i]);
+		qsort_arg(set->replicas->elements, group->count, sizeof(ListCell),
+				  compare_replicas, (void *) label);
+		set->series = *(Series *) linitial(set->replicas);
+		joined = lappend(joined, set);
+	}
+	series_groups_end(groups);
+	return joined;
+}
+
+static CrSample *
+allocate_samples(size_t count)
+{
+	return palloc_extended(count * sizeof(CrSample), MCXT_ALLOC_HUGE);
+}
+
+static Samples
+read_replica(SourceReader *reader, const Series *replica)
+{
+	CrCursor *cursor = reader->open(reader, replica);
+	size_t capacity = CR_BLOCK_MAX_SAMPLES;
+	Samples samples = {allocate_samples(capacity)};
+	const CrBlock *block;
+
+	while ((block = cr_cursor_next(cursor)) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (samples.count + block->count > capacity)
+		{
+			capacity *= 2;
+			samples.data =
+				repalloc_huge(samples.data, capacity * sizeof(CrSample));
+		}
+		memcpy(samples.data + samples.count, cr_cursor_samples(cursor),
+			   block->count * sizeof(CrSample));
+		samples.count += block->count;
+	}
+	reader->release(reader, cursor);
+	return samples;
+}
+
+/* Leave only what a counter's steps are between. */
+static void
+drop_nans(CrKind kind, Samples *samples)
+{
+	size_t kept = 0;
+
+	if (samples->count > 0 &&
+		cr_value_is_stale(kind, samples->data[samples->count - 1].value))
+		samples->mark = samples->data[samples->count - 1];
+	for (size_t i = 0; i < samples->count; i++)
+		if (!cr_value_is_nan(kind, samples->data[i].value))
+			samples->data[kept++] = samples->data[i];
+	samples->count = kept;
+}
+
+/* A counter is stale once every scraper has marked it so. */
+static Samples
+read_set(const ReplicaReader *reader, const ReplicaSet *set)
+{
+	CrGapFill fill = {reader->kind, !reader->request.gauges,
+					  reader->request.until};
+	Samples kept = {allocate_samples(0)};
+	bool is_stale = true;
+	CrSample mark = {DT_NOBEGIN};
+	ListCell *cell;
+
+	foreach (cell, set->replicas)
+	{
+		Samples other = read_replica(reader->replicas, lfirst(cell));
+		Samples both = {allocate_samples(kept.count + other.count + 1)};
+
+		if (fill.is_counter)
+			drop_nans(fill.kind, &other);
+		is_stale &= cr_value_is_stale(fill.kind, other.mark.value);
+		if (other.mark.time > mark.time)
+			mark = other.mark;
+		both.count = cr_gap_fill(&fill, kept.data, kept.count, other.data,
+								 other.count, both.data);
+		pfree(kept.data);
+		pfree(other.data);
+		kept = both;
+	}
+	if (is_stale)
+		kept.data[kept.count++] = mark;
+	return kept;
+}
+
+static CrCursor *
+open_set(SourceReader *methods, const Series *series)
+{
+	ReplicaReader *reader = (ReplicaReader *) methods;
+	MemoryContext context = AllocSetContextCreate(
+		reader->context, "counter_rate replicas", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Samples samples = read_set(reader, (const ReplicaSet *) series);
+	OpenSet *open = palloc(sizeof(OpenSet));
+
+	*open = (OpenSet){cr_cursor_create(reader->kind), context};
+	cr_cursor_reset(open->cursor, reader->request.since, reader->request.until,
+					reader->neighbours);
+	cr_cursor_add_samples(open->cursor, samples.data, samples.count);
+	MemoryContextSwitchTo(reader->context);
+	reader->open = lappend(reader->open, open);
+	MemoryContextSwitchTo(caller);
+	return open->cursor;
+}
+
+static void
+release_set(SourceReader *methods, CrCursor *cursor)
+{
+	ReplicaReader *reader = (ReplicaReader *) methods;
+	ListCell *cell;
+
+	foreach (cell, reader->open)
+	{
+		OpenSet *open = lfirst(cell);
+
+		if (open->cursor != cursor)
+			continue;
+		reader->open = foreach_delete_current(reader->open, cell);
+		cr_cursor_free(cursor);
+		MemoryContextDelete(open->context);
+		break;
+	}
+}
+
+static void
+end_reader(SourceReader *methods)
+{
+	SourceReader *replicas = ((ReplicaReader *) methods)->replicas;
+
+	replicas->end(replicas);
+}
+
+SourceReader *
+replicas_read(SeriesSource *source, List *joined, const SampleRequest *request,
+			  bool neighbours)
+{
+	ReplicaReader *reader = palloc(sizeof(ReplicaReader));
+	List *replicas = NIL;
+	ListCell *cell;
+
+	foreach (cell, joined)
+		replicas =
+			list_concat(replicas, ((ReplicaSet *) lfirst(cell))->replicas);
+	*reader = (ReplicaReader){
+		{open_set, release_set, end_reader},
+		source->read(source, replicas, request->since, request->until, true),
+		CurrentMemoryContext,
+		*request,
+		neighbours,
+		cr_kind_of(source->value_type)};
+	return &reader->methods;
+}
