@@ -107,6 +107,8 @@ explain_scan(ForeignScanState *node, ExplainState *es)
 					CONDITION_CONTAINS, es);
 	show_conditions("Series Filter", selection, CONDITION_SERIES,
 					CONDITION_SERIES, es);
+	if (selection->latest)
+		ExplainPropertyText("Samples", "latest of each series", es);
 	if (es->analyze)
 	{
 		CrCursorStats blocks;

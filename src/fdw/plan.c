@@ -14,6 +14,7 @@
 #include "optimizer/restrictinfo.h"
 #include "utils/selfuncs.h"
 
+#include "fdw/latest_plan.h"
 #include "fdw/plan.h"
 #include "glue/compat.h"
 #include "query/stream_stats.h"
@@ -122,8 +123,11 @@ estimate_pass(PlannerInfo *root, RelOptInfo *rel, List *restrictions)
 	estimate.series = clamp_row_est(
 		found * clauselist_selectivity(root, by_kind[CONDITION_SERIES],
 									   rel->relid, JOIN_INNER, NULL));
-	estimate.samples = clamp_row_est(
-		estimate.series * samples_in_range(root, rel, by_kind[CONDITION_TIME]));
+	estimate.samples = estimate.series;
+	if (!stream->latest)
+		estimate.samples =
+			clamp_row_est(estimate.series *
+						  samples_in_range(root, rel, by_kind[CONDITION_TIME]));
 	estimate.rows =
 		clamp_row_est(estimate.samples *
 					  clauselist_selectivity(root, by_kind[CONDITION_ROW],
@@ -146,6 +150,7 @@ plan_rel_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	rel->tuples = clamp_row_est(rel->tuples);
 	stream->staged_pages = stream_staged_pages(stream->columns->stream);
 	rel->fdw_private = stream;
+	stream->latest = latest_suffices(root, rel);
 	stream->estimate = estimate_pass(root, rel, rel->baserestrictinfo);
 	rel->rows = stream->estimate.rows;
 }
@@ -272,7 +277,9 @@ plan_row_scan(RelOptInfo *rel, List *tlist, List *restrictions)
 	}
 
 	/* EvalPlanQual tests a row again with the second copy of "pushed". */
-	return make_foreignscan(tlist, kept, rel->relid, pushed,
-							list_make1(makeBoolean(reads_value(rel, kept))),
-							NIL, copyObject(pushed), NULL);
+	return make_foreignscan(
+		tlist, kept, rel->relid, pushed,
+		list_make2(makeBoolean(reads_value(rel, kept)),
+				   makeBoolean(((StreamRel *) rel->fdw_private)->latest)),
+		NIL, copyObject(pushed), NULL);
 }

@@ -31,6 +31,7 @@ typedef struct StreamRel
 	double series; /* in the whole stream */
 	double staged_pages;
 	Estimate estimate;
+	bool latest; /* see latest_plan.h */
 } StreamRel;
 
 /* Whether a restriction may be applied before rows are made, and how. */
@@ -40,8 +41,9 @@ extern void plan_rel_size(PlannerInfo *root, RelOptInfo *rel, Oid relid);
 extern void plan_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid);
 
 /*
- * The plan's fdw_exprs are the pushed conditions, and its fdw_private is one
- * Boolean: whether anything reads the column "value".
+ * The plan's fdw_exprs are the pushed conditions, and its fdw_private is two
+ * Booleans: whether anything reads the column "value", and StreamRel's
+ * "latest".
  */
 extern ForeignScan *plan_row_scan(RelOptInfo *rel, List *tlist,
 								  List *restrictions);

@@ -36,6 +36,7 @@ row_scan_begin(ForeignScanState *node)
 				   RelationGetRelid(node->ss.ss_currentRelation),
 				   plan->fdw_exprs);
 	scan->reads_value = boolVal(linitial(plan->fdw_private));
+	scan->selection.latest = boolVal(lsecond(plan->fdw_private));
 	node->fdw_state = scan;
 }
 
@@ -69,6 +70,8 @@ next_block(RowScan *scan)
 			return false;
 		series = list_nth(selection->series, scan->next_series++);
 		scan->cursor = series_open_rows(selection->reader, series->id);
+		if (selection->latest)
+			cr_cursor_keep_latest(scan->cursor);
 		scan->series = selection_focus(selection, series)->ecxt_scantuple;
 	}
 	scan->next = cr_cursor_samples(scan->cursor);

@@ -323,10 +323,17 @@ void
 selection_read(Selection *selection)
 {
 	MemoryContext caller = MemoryContextSwitchTo(selection->context);
+	SeriesQuery query = selection->query;
 
-	selection->reader = selection->query.reader;
+	/* The latest sample of all history is a neighbour of its end. */
+	if (selection->latest && query.since == DT_NOBEGIN)
+	{
+		query.since = query.until = Min(query.until, CR_TIME_MAX);
+		query.neighbours = true;
+	}
+	selection->reader = query.reader;
 	if (selection->reader == NULL)
-		selection->reader = series_read(&selection->query, selection->series);
+		selection->reader = series_read(&query, selection->series);
 	else
 		add_blocks(&selection->past_blocks, selection->reader, -1);
 	MemoryContextSwitchTo(caller);

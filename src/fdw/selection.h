@@ -25,6 +25,9 @@ typedef struct Selection
 	 */
 	bool omit_empty;
 
+	/* Set this if the node keeps only the latest samples of each cursor. */
+	bool latest;
+
 	/* These describe the current pass. */
 	bool begun;
 	MemoryContext context;

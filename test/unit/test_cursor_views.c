@@ -90,6 +90,49 @@ check_view(const Gauge *gauge, CrView view)
 }
 
 static void
+check_latest(const Gauge *gauge)
+{
+	Shaped rows = apply_view(gauge, CR_VIEW_ROWS);
+	bool neighbours = random_below(2);
+	CrTime until = random_below(4) ? gauge_random_time(gauge) : INT64_MAX;
+	CrTime since = gauge_random_time(gauge);
+	CrCursor *cursor;
+	size_t end = rows.count;
+	size_t start;
+
+	since = since < until ? since : until;
+	cursor = gauge_open(gauge, since, until, neighbours);
+	cr_cursor_set_view(cursor, CR_VIEW_ROWS, false);
+	cr_cursor_keep_latest(cursor);
+	while (end > 0 && rows.samples[end - 1].time > until)
+		end--;
+	if (end > 0 && (neighbours || rows.samples[end - 1].time >= since))
+	{
+		const CrBlock *block = cr_cursor_next(cursor);
+
+		start =
+			cr_samples_earlier(rows.samples, end, rows.samples[end - 1].time);
+		CHECK(block != NULL && block->count == end - start);
+		CHECK(memcmp(cr_cursor_samples(cursor), rows.samples + start,
+					 block->count * sizeof(CrSample)) == 0);
+	}
+	CHECK(cr_cursor_next(cursor) == NULL);
+}
+
+static void
+the_latest_is_the_last_row(void)
+{
+	for (int i = 0; i < 600; i++)
+	{
+		Gauge gauge = gauge_random(700);
+
+		for (int j = 0; j < 8; j++)
+			check_latest(&gauge);
+		host_reclaim();
+	}
+}
+
+static void
 views_hide_what_they_say(void)
 {
 	for (int i = 0; i < 600; i++)
@@ -106,5 +149,6 @@ int
 main(void)
 {
 	RUN(views_hide_what_they_say);
+	RUN(the_latest_is_the_last_row);
 	return check_done();
 }

@@ -365,6 +365,48 @@ sift_down(CrCursor *cursor, size_t at)
 	}
 }
 
+/* The time of the last sample before the range, or INT64_MIN. */
+static CrTime
+find_time_before(CrCursor *cursor)
+{
+	Input *inputs = (Input *) cursor->inputs.data;
+	size_t count = cursor->inputs.size / sizeof(Input);
+	Input *likeliest = NULL;
+	CrTime before;
+
+	for (size_t i = 0; i < count; i++)
+		if (inputs[i].ref.first_time < cursor->since &&
+			(!likeliest || inputs[i].ref.last_time > likeliest->ref.last_time))
+			likeliest = &inputs[i];
+	if (likeliest == NULL)
+		return INT64_MIN;
+	before = time_before(cursor, likeliest);
+	for (size_t i = 0; i < count; i++)
+		if (&inputs[i] != likeliest &&
+			inputs[i].ref.first_time < cursor->since &&
+			inputs[i].ref.last_time > before)
+		{
+			CrTime time = time_before(cursor, &inputs[i]);
+
+			before = time > before ? time : before;
+		}
+	return before;
+}
+
+void
+cr_cursor_keep_latest(CrCursor *cursor)
+{
+	CrTime earliest = cursor->neighbours ? CR_TIME_MIN : cursor->since;
+	CrTime latest;
+
+	cursor->neighbours = false;
+	cursor->since =
+		(cursor->until < CR_TIME_MAX ? cursor->until : CR_TIME_MAX) + 1;
+	latest = find_time_before(cursor);
+	if (latest != INT64_MIN && latest >= earliest)
+		cursor->since = cursor->until = latest;
+}
+
 static void
 start(CrCursor *cursor)
 {
@@ -372,15 +414,8 @@ start(CrCursor *cursor)
 	size_t count = cursor->inputs.size / sizeof(Input);
 	Waiting *heap =
 		(Waiting *) cr_buffer_room(&cursor->heap, count * sizeof(Waiting));
-	CrTime before = INT64_MIN;
+	CrTime before = cursor->neighbours ? find_time_before(cursor) : INT64_MIN;
 
-	for (size_t i = 0; cursor->neighbours && i < count; i++)
-		if (inputs[i].ref.first_time < cursor->since)
-		{
-			CrTime time = time_before(cursor, &inputs[i]);
-
-			before = time > before ? time : before;
-		}
 	if (before != INT64_MIN)
 		cursor->since = before;
 

@@ -72,6 +72,12 @@ typedef enum CrView
 /* Before the first block.  "is_signed" tells CR_SIGNED from CR_UNSIGNED. */
 extern void cr_cursor_set_view(CrCursor *cursor, CrView view, bool is_signed);
 
+/*
+ * Before the first block: yield only the samples of the latest time in the
+ * range or, with neighbours, before it.
+ */
+extern void cr_cursor_keep_latest(CrCursor *cursor);
+
 /* What the view has hidden so far. */
 typedef struct CrHidden
 {
