@@ -26,7 +26,11 @@ CREATE FUNCTION counter_rate_storage.wider(
     add_labels text[] DEFAULT NULL,
     add_counters text[] DEFAULT NULL,
     settings jsonb DEFAULT NULL,
-    add_gauges text[] DEFAULT NULL)
+    add_gauges text[] DEFAULT NULL,
+    set_labels text[] DEFAULT NULL,
+    set_counters text[] DEFAULT NULL,
+    time_field text DEFAULT NULL,
+    set_gauges text[] DEFAULT NULL)
 RETURNS void
     AS 'MODULE_PATHNAME', 'counter_rate_alter_stream' LANGUAGE C;
 UPDATE pg_catalog.pg_proc

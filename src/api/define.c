@@ -127,7 +127,14 @@ mappings_argument(FunctionCallInfo fcinfo, int number, const char *what)
 					errmsg("invalid %s \"%s\"", what, entry),
 					errhint("Write each as \"name=path\", or as \"name\" if "
 							"messages call it the same."));
-		mapping->pattern &= strcmp(what, "label") != 0;
+		if (strcmp(what, "label") == 0)
+			mapping->pattern = false;
+		else if (!mapping->pattern && strchr(mapping->path, '*') != NULL &&
+				 strcmp(mapping->name, mapping->path) != 0)
+			ereport(WARNING, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("\"*\" stands for itself in %s \"%s\"", what, entry),
+					errhint("A pattern cannot be renamed. Write it as \"%s\".",
+							mapping->path));
 		mappings = lappend(mappings, mapping);
 	}
 	return mappings;
@@ -382,6 +389,30 @@ open_to_alter(FunctionCallInfo fcinfo)
 													: ShareRowExclusiveLock);
 }
 
+/* Give entries of a list the paths that those of the same names have in
+ * another. */
+static void
+set_paths(List *mappings, List *changes, const char *what)
+{
+	ListCell *cell;
+
+	check_distinct(changes, what);
+	foreach (cell, changes)
+	{
+		Mapping *change = lfirst(cell);
+		ListCell *old = NULL;
+
+		foreach (old, mappings)
+			if (strcmp(((Mapping *) lfirst(old))->name, change->name) == 0)
+				break;
+		if (old == NULL)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+					errmsg("the stream has no %s \"%s\"", what, change->name),
+					errhint("Add it with add_%ss.", what));
+		lfirst(old) = change;
+	}
+}
+
 Datum
 counter_rate_alter_stream(PG_FUNCTION_ARGS)
 {
@@ -416,6 +447,15 @@ counter_rate_alter_stream(PG_FUNCTION_ARGS)
 			errdetail("Naming some would leave out all the others."));
 	after.labels = list_concat_copy(before->labels, labels);
 	after.counters = list_concat_copy(before->counters, counters);
+	set_paths(after.labels, mappings_argument(fcinfo, 6, "label"), "label");
+	set_paths(after.counters, mappings_argument(fcinfo, 7, "counter"),
+			  "counter");
+	set_paths(after.gauges, mappings_argument(fcinfo, 9, "gauge"), "gauge");
+	if (is_given(fcinfo, 8))
+	{
+		after.time_field = text_argument(fcinfo, 8, "time_field");
+		warn_of_unused_time_field(&after);
+	}
 	check_fields(&after);
 	if (!PG_ARGISNULL(4))
 		warn_of_unused_options(&after);

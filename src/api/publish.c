@@ -14,8 +14,11 @@
 
 #include "glue/compat.h"
 #include "ingest/control.h"
+#include "ingest/format/message_labels.h"
 
 PG_FUNCTION_INFO_V1(counter_rate_publish);
+PG_FUNCTION_INFO_V1(counter_rate_publish_jsonb);
+PG_FUNCTION_INFO_V1(counter_rate_publish_bytea);
 
 static const bytea *
 to_utf8(text *message)
@@ -27,10 +30,25 @@ to_utf8(text *message)
 	return converted == bytes ? message : cstring_to_text(converted);
 }
 
-Datum
-counter_rate_publish(PG_FUNCTION_ARGS)
+/* NULL is the inbox's tombstone: counted, and passed over. */
+static const bytea *
+message_argument(FunctionCallInfo fcinfo, Oid type)
+{
+	if (PG_ARGISNULL(1))
+		return cstring_to_text("");
+	if (type == BYTEAOID)
+		return PG_GETARG_BYTEA_PP(1);
+	if (type == JSONBOID)
+		return to_utf8(cstring_to_text(
+			JsonbToCString(NULL, &PG_GETARG_JSONB_P(1)->root, 0)));
+	return to_utf8(PG_GETARG_TEXT_PP(1));
+}
+
+static Datum
+publish(FunctionCallInfo fcinfo, Oid type)
 {
 	Oid relid = PG_GETARG_OID(0);
+	Slice labels = {0};
 	Stream *stream;
 
 	if (PG_ARGISNULL(0))
@@ -41,9 +59,26 @@ counter_rate_publish(PG_FUNCTION_ARGS)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_TABLE,
 					   get_rel_name(relid));
 	stream = stream_open(relid, RowExclusiveLock, false);
-
-	/* NULL is the inbox's tombstone: counted, and passed over. */
-	control_publish(stream, PG_ARGISNULL(1) ? cstring_to_text("")
-											: to_utf8(PG_GETARG_TEXT_PP(1)));
+	if (PG_NARGS() > 2 && !PG_ARGISNULL(2))
+		labels = message_labels_from_jsonb(PG_GETARG_JSONB_P(2));
+	control_publish(stream, message_argument(fcinfo, type), labels);
 	PG_RETURN_VOID();
+}
+
+Datum
+counter_rate_publish(PG_FUNCTION_ARGS)
+{
+	return publish(fcinfo, TEXTOID);
+}
+
+Datum
+counter_rate_publish_jsonb(PG_FUNCTION_ARGS)
+{
+	return publish(fcinfo, JSONBOID);
+}
+
+Datum
+counter_rate_publish_bytea(PG_FUNCTION_ARGS)
+{
+	return publish(fcinfo, BYTEAOID);
 }

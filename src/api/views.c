@@ -1,13 +1,16 @@
 /*
  * views.c
- *	  The rows of the views streams, positions, segments, rejects and gaps.
+ *	  The rows of the views streams, positions, segments, rejects, gaps and
+ *	  metrics.
  *
  * Each function is about one stream, and gives no rows to a user who may not
- * read it.  What comes from tables is read in the query's snapshot, so the
+ * read it, except that pg_monitor sees all that shows nothing of a message.
+ * What comes from tables is read in the query's snapshot, so the
  * counts agree with the samples that the same query sees.
  */
 #include "postgres.h"
 
+#include "catalog/pg_authid_d.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -16,15 +19,18 @@
 #include "utils/timestamp.h"
 
 #include "glue/compat.h"
+#include "ingest/format/message_labels.h"
 #include "ingest/status.h"
 #include "ingest/workers/jobs.h"
 #include "store/catalog/gaps.h"
+#include "store/catalog/metrics.h"
 #include "store/catalog/position.h"
 #include "store/catalog/rejects.h"
 #include "store/catalog/segments.h"
 #include "store/samples/samples.h"
+#include "store/series/series_find.h"
 
-#define MAX_COLUMNS 20
+#define MAX_COLUMNS 24
 
 /* A function's result, and the row that is being filled from left to right. */
 typedef struct Rows
@@ -35,12 +41,20 @@ typedef struct Rows
 	int filled;
 } Rows;
 
+typedef struct MetricCount
+{
+	const char *metric;
+	int64 series;
+} MetricCount;
+
 PG_FUNCTION_INFO_V1(counter_rate_readable_streams);
+PG_FUNCTION_INFO_V1(counter_rate_monitored_streams);
 PG_FUNCTION_INFO_V1(counter_rate_status_rows);
 PG_FUNCTION_INFO_V1(counter_rate_position_rows);
 PG_FUNCTION_INFO_V1(counter_rate_segment_rows);
 PG_FUNCTION_INFO_V1(counter_rate_reject_rows);
 PG_FUNCTION_INFO_V1(counter_rate_gap_rows);
+PG_FUNCTION_INFO_V1(counter_rate_metric_rows);
 
 static void
 put(Rows *rows, Datum value, bool known)
@@ -76,9 +90,16 @@ put_time(Rows *rows, TimestampTz time)
 }
 
 static void
+put_mappings(Rows *rows, List *mappings, bool known)
+{
+	put(rows, mappings_show(mappings), known);
+}
+
+/* The functions of release 1.0.0 take fewer columns. */
+static void
 end_row(Rows *rows)
 {
-	Assert(rows->filled == rows->result->setDesc->natts);
+	Assert(rows->filled >= rows->result->setDesc->natts);
 	tuplestore_putvalues(rows->result->setResult, rows->result->setDesc,
 						 rows->values, rows->nulls);
 	rows->filled = 0;
@@ -91,16 +112,22 @@ begin_rows(FunctionCallInfo fcinfo)
 	return (Rows){.result = (ReturnSetInfo *) fcinfo->resultinfo};
 }
 
-/* NULL if the stream is gone, or not the user's to read. */
-static Stream *
-open_readable(Oid relid)
+static bool
+may_monitor(Oid relid)
 {
-	return samples_may_read(relid) ? stream_open(relid, AccessShareLock, true)
-								   : NULL;
+	return samples_may_read(relid) ||
+		   has_privs_of_role(GetUserId(), ROLE_PG_MONITOR);
 }
 
-Datum
-counter_rate_readable_streams(PG_FUNCTION_ARGS)
+/* NULL if the stream is gone, or not the user's to see. */
+static Stream *
+open_if(bool (*may)(Oid relid), Oid relid)
+{
+	return may(relid) ? stream_open(relid, AccessShareLock, true) : NULL;
+}
+
+static Datum
+list_streams(FunctionCallInfo fcinfo, bool (*may)(Oid relid))
 {
 	Rows rows = begin_rows(fcinfo);
 	List *streams = stream_list();
@@ -108,7 +135,7 @@ counter_rate_readable_streams(PG_FUNCTION_ARGS)
 
 	foreach (cell, streams)
 	{
-		if (!samples_may_read(lfirst_oid(cell)))
+		if (!may(lfirst_oid(cell)))
 			continue;
 		put(&rows, ObjectIdGetDatum(lfirst_oid(cell)), true);
 		end_row(&rows);
@@ -117,10 +144,22 @@ counter_rate_readable_streams(PG_FUNCTION_ARGS)
 }
 
 Datum
+counter_rate_readable_streams(PG_FUNCTION_ARGS)
+{
+	return list_streams(fcinfo, samples_may_read);
+}
+
+Datum
+counter_rate_monitored_streams(PG_FUNCTION_ARGS)
+{
+	return list_streams(fcinfo, may_monitor);
+}
+
+Datum
 counter_rate_position_rows(PG_FUNCTION_ARGS)
 {
 	Rows rows = begin_rows(fcinfo);
-	Stream *stream = open_readable(PG_GETARG_OID(0));
+	Stream *stream = open_if(may_monitor, PG_GETARG_OID(0));
 	List *positions = stream ? status_positions(stream) : NIL;
 	ListCell *cell;
 
@@ -158,6 +197,11 @@ put_status(Rows *rows, const Stream *stream)
 	put_text(rows, stream->format);
 	put(rows, JsonbPGetDatum(stream->settings.given),
 		stream->settings.given != NULL);
+	put_text(rows, stream->time_field);
+	put_mappings(rows, stream->labels, true);
+	put_mappings(rows, stream->counters, stream->counters != NIL);
+	put_mappings(rows, stream->gauges, true);
+	put_text(rows, format_type_be(stream->value_type));
 	end_row(rows);
 }
 
@@ -165,7 +209,7 @@ Datum
 counter_rate_status_rows(PG_FUNCTION_ARGS)
 {
 	Rows rows = begin_rows(fcinfo);
-	Stream *stream = open_readable(PG_GETARG_OID(0));
+	Stream *stream = open_if(may_monitor, PG_GETARG_OID(0));
 
 	if (stream)
 		put_status(&rows, stream);
@@ -231,7 +275,7 @@ Datum
 counter_rate_segment_rows(PG_FUNCTION_ARGS)
 {
 	Rows rows = begin_rows(fcinfo);
-	Stream *stream = open_readable(PG_GETARG_OID(0));
+	Stream *stream = open_if(may_monitor, PG_GETARG_OID(0));
 
 	if (stream)
 		put_segments(&rows, stream);
@@ -250,6 +294,11 @@ put_reject(const Reject *reject, void *arg)
 	put_time(rows, reject->message_time);
 	put_text(rows, reject->reason);
 	put_time(rows, reject->rejected_at);
+	put(rows,
+		reject->labels.size > 0
+			? JsonbPGetDatum(message_labels_to_jsonb(reject->labels))
+			: 0,
+		reject->labels.size > 0);
 	end_row(rows);
 	pfree(message);
 }
@@ -258,7 +307,7 @@ Datum
 counter_rate_reject_rows(PG_FUNCTION_ARGS)
 {
 	Rows rows = begin_rows(fcinfo);
-	Stream *stream = open_readable(PG_GETARG_OID(0));
+	Stream *stream = open_if(samples_may_read, PG_GETARG_OID(0));
 
 	if (stream)
 		rejects_visit(stream->id, GetActiveSnapshot(), put_reject, &rows);
@@ -269,7 +318,7 @@ Datum
 counter_rate_gap_rows(PG_FUNCTION_ARGS)
 {
 	Rows rows = begin_rows(fcinfo);
-	Stream *stream = open_readable(PG_GETARG_OID(0));
+	Stream *stream = open_if(may_monitor, PG_GETARG_OID(0));
 	List *gaps = stream ? gaps_list(stream->id, GetActiveSnapshot()) : NIL;
 	ListCell *cell;
 
@@ -284,5 +333,80 @@ counter_rate_gap_rows(PG_FUNCTION_ARGS)
 		put_time(&rows, gap->skipped_at);
 		end_row(&rows);
 	}
+	return 0;
+}
+
+static int
+compare_names(const ListCell *a, const ListCell *b)
+{
+	return strcmp(((MetricCount *) lfirst(a))->metric,
+				  ((MetricCount *) lfirst(b))->metric);
+}
+
+static List *
+append_metric(List *metrics, const char *metric, int64 series)
+{
+	MetricCount *count = palloc(sizeof(MetricCount));
+
+	*count = (MetricCount){metric, series};
+	return lappend(metrics, count);
+}
+
+/* The metric of each series, and each that the stream names, sorted. */
+static List *
+list_metrics(const Stream *stream)
+{
+	List *all = series_find(stream, GetActiveSnapshot(), &(SeriesFilter){0});
+	List *named = list_concat_copy(stream->counters, stream->gauges);
+	List *metrics = NIL;
+	ListCell *cell;
+
+	foreach (cell, all)
+		metrics = append_metric(
+			metrics, text_to_cstring(((Series *) lfirst(cell))->metric), 1);
+	foreach (cell, named)
+		if (!((Mapping *) lfirst(cell))->pattern)
+			metrics =
+				append_metric(metrics, ((Mapping *) lfirst(cell))->name, 0);
+	list_sort(metrics, compare_names);
+	return metrics;
+}
+
+static void
+put_metrics(Rows *rows, const Stream *stream)
+{
+	MetricCatalog *catalog = metrics_open(stream);
+	List *metrics = list_metrics(stream);
+	int64 series = 0;
+	ListCell *cell;
+
+	foreach (cell, metrics)
+	{
+		const MetricCount *count = lfirst(cell);
+		const ListCell *next = lnext(metrics, cell);
+		MetricInfo info;
+
+		series += count->series;
+		if (next != NULL && compare_names(cell, next) == 0)
+			continue;
+		info = metrics_find(catalog, count->metric);
+		put_text(rows, count->metric);
+		put_text(rows, metric_type_name(info.type));
+		put_text(rows, info.unit);
+		put_text(rows, info.help);
+		put_count(rows, series);
+		end_row(rows);
+		series = 0;
+	}
+}
+
+Datum
+counter_rate_metric_rows(PG_FUNCTION_ARGS)
+{
+	Rows rows = begin_rows(fcinfo);
+	Stream *stream = open_if(samples_may_read, PG_GETARG_OID(0));
+
+	if (stream)
+		put_metrics(&rows, stream);
 	return 0;
 }

@@ -7,9 +7,12 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/float.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
@@ -18,6 +21,7 @@
 #include "fdw/insert.h"
 #include "glue/compat.h"
 #include "glue/value.h"
+#include "store/catalog/metrics.h"
 #include "store/maintenance/expiry.h"
 #include "store/samples/batch.h"
 
@@ -26,6 +30,7 @@ typedef struct Insertion
 	CmdType operation; /* first, as in every ri_FdwState of ours */
 	Columns *columns;
 	Batch *batch;
+	MetricCatalog *metrics; /* read at the first value that no counter has */
 	MemoryContext row_context;
 	StringInfoData key;		   /* of the current row's series */
 	TupleTableSlot *stored;	   /* the row as a scan would give it */
@@ -163,7 +168,51 @@ read_key(Insertion *insertion, TupleTableSlot *row)
 					  problem);
 }
 
-/* Check a row and set the key.  Return false for NaN, which is no sample. */
+/* Read a value that only a gauge can have; false if it is not one. */
+static bool
+read_gauge_value(Datum datum, Oid type, CrValue *value)
+{
+	if (type == INT8OID)
+		value->whole = (uint64) DatumGetInt64(datum);
+	else if (type != FLOAT8OID || DatumGetFloat8(datum) == 0)
+		return false;
+	else /* no NaN may pass for a stale mark */
+		value->real = isnan(DatumGetFloat8(datum)) ? get_float8_nan()
+												   : DatumGetFloat8(datum);
+	return value->whole > cr_counter_limit(value_type_of(type));
+}
+
+/* Whether the current row's metric takes any value of the stream's type. */
+static bool
+takes_any_value(Insertion *insertion)
+{
+	const Stream *stream = insertion->columns->stream;
+
+	if (stream->gauges == NIL)
+		return false;
+	if (insertion->metrics == NULL)
+	{
+		MemoryContext caller =
+			MemoryContextSwitchTo(GetMemoryChunkContext(insertion));
+
+		insertion->metrics = metrics_open(stream);
+		MemoryContextSwitchTo(caller);
+	}
+	if (metrics_find(insertion->metrics, insertion->key.data).type ==
+		METRIC_COUNTER)
+		return false;
+	if (!stream_holds_any_value(stream))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg(
+				"stream \"%s\" cannot take negative, infinite or NaN values until its storage is migrated",
+				stream->name),
+			errhint(
+				"Call counter_rate.seal_stream, which migrates it at once."));
+	return true;
+}
+
+/* Check a row and set the key.  Return false for a counter's NaN: no sample. */
 static bool
 read_row(Insertion *insertion, TupleTableSlot *row, CrSample *sample)
 {
@@ -177,6 +226,9 @@ read_row(Insertion *insertion, TupleTableSlot *row, CrSample *sample)
 		DatumGetTimestampTz(required_column(columns, row, COLUMN_TS));
 	value = required_column(columns, row, COLUMN_VALUE);
 	read_key(insertion, row);
+	if (unlikely(read_gauge_value(value, stream->value_type, &sample->value)) &&
+		!TIMESTAMP_NOT_FINITE(sample->time) && takes_any_value(insertion))
+		return true;
 	if (!value_read(sample->time, value, stream->value_type, &kind,
 					&sample->value))
 		return false;
@@ -246,8 +298,8 @@ stored_row(Insertion *insertion, CrSample sample)
 
 	columns_store_series(columns, series_of_key(series_key_id(key), key), slot);
 	slot->tts_values[ts] = TimestampTzGetDatum(sample.time);
-	slot->tts_values[value] = value_to_datum(
-		columns->stream->kind, sample.value, columns->stream->value_type);
+	slot->tts_values[value] =
+		stored_value_to_datum(sample.value, columns->stream->value_type);
 	slot->tts_isnull[ts] = slot->tts_isnull[value] = false;
 	return slot;
 }

@@ -17,6 +17,7 @@
 #include "store/catalog/inbox.h"
 #include "store/catalog/metrics.h"
 #include "store/catalog/rejects.h"
+#include "store/catalog/release.h"
 #include "store/catalog/segments.h"
 #include "store/catalog/stream_state.h"
 
@@ -86,10 +87,28 @@ control_stream_created(const Stream *stream)
 	control_require_launcher();
 	inbox_create_storage(stream->id);
 	rejects_create_storage(stream->id);
+	if (release_is_installed("1.1.0"))
+	{
+		(void) inbox_add_labels_column(stream->id);
+		(void) rejects_add_labels_column(stream->id);
+	}
 	add_consumers(stream);
 	start_store(stream);
 	stream_state_write(stream->id, false);
 	tell_consumers(stream, true);
+}
+
+void
+control_require_labels(const Stream *stream)
+{
+	if (rejects_have_labels_column(stream->id))
+		return;
+	release_require("1.1.0", "a message with labels");
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		errmsg("stream \"%s\" cannot take labels until its storage is migrated",
+			   stream->name),
+		errhint("Call counter_rate.seal_stream, which migrates it at once."));
 }
 
 /* Nothing would read the inbox of a stream that has another source. */
@@ -117,6 +136,8 @@ control_stream_altered(const Stream *before, const Stream *after)
 		lock_workers_out(after->relid);
 	else
 		lock_ingest_exclusive(after->relid);
+	if (after->settings.redis_labels != NIL)
+		control_require_labels(after);
 	if (moves)
 	{
 		check_inbox_is_empty(after);
@@ -241,7 +262,7 @@ control_retry_rejects(const Stream *stream)
 }
 
 void
-control_publish(const Stream *stream, const bytea *message)
+control_publish(const Stream *stream, const bytea *message, Slice labels)
 {
 	if (source_type(stream) != &inbox_source)
 		ereport(
@@ -249,6 +270,8 @@ control_publish(const Stream *stream, const bytea *message)
 			(errcode(ERRCODE_WRONG_OBJECT_TYPE),
 			 errmsg("stream \"%s\" does not read an inbox", stream->name),
 			 errhint("Send the message to its broker, or INSERT samples.")));
-	inbox_add(stream->id, message);
+	if (labels.size > 0)
+		control_require_labels(stream);
+	inbox_add(stream->id, message, labels);
 	request_at_commit(stream->relid, 0, WORK_RUN | ASK_IF_SCHEDULED);
 }

@@ -10,6 +10,7 @@
 #define INGEST_CONTROL_H
 
 #include "store/catalog/stream.h"
+#include "store/series/series_key.h"
 
 /* An error unless the library is in shared_preload_libraries. */
 extern void control_require_launcher(void);
@@ -57,6 +58,11 @@ extern int64 control_retry_rejects(const Stream *stream);
  * Add a message to the inbox, and wake the consumer at the commit.  The caller
  * holds RowExclusiveLock on the relation.
  */
-extern void control_publish(const Stream *stream, const bytea *message);
+extern void control_publish(const Stream *stream, const bytea *message,
+							Slice labels);
+
+/* Raise an error unless the inbox and the rejects can hold a message's labels.
+ */
+extern void control_require_labels(const Stream *stream);
 
 #endif

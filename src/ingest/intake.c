@@ -66,6 +66,7 @@ take_reject(SampleSink *sink, const char *data, size_t size, const char *reason)
 					 .position = locate(intake),
 					 .data = data,
 					 .size = oversize ? OVERSIZE_EXCERPT : size,
+					 .labels = message->labels,
 					 .retryable = !oversize && message->problem == NULL,
 					 .message_time = message->time,
 					 .reason = reason,
@@ -122,6 +123,7 @@ intake_message(Intake *intake, const Message *message, Source *source)
 	if (source)
 		intake->position = NULL;
 
+	parser_set_labels(intake->parser, message->labels);
 	if (unlikely(message->problem))
 		take_reject(&intake->sink, message->data,
 					message->data ? message->size : 0, message->problem);
@@ -136,6 +138,7 @@ intake_reject(Intake *intake, const Reject *reject)
 {
 	Message message = {.data = reject->data,
 					   .size = reject->size,
+					   .labels = reject->labels,
 					   .time = reject->message_time,
 					   .partition = reject->partition};
 

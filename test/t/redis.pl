@@ -44,6 +44,31 @@ like($rejects[2], qr/^18446744073709551615-0\|.*time/, 'so is one whose id is no
 $redis->command('DEL', $key);
 sql($node, "SELECT counter_rate.drop_stream('s')");
 
+# Fields as labels, on either side of the message
+create_stream($node, 'hosts', $redis->url('h'), 'redis.labels' => 'host, dc');
+$redis->command('XADD', 'h', '1-1', host => 'a', other => 'x', message => message(1), dc => 'east');
+$redis->command('XADD', 'h', '1-2', message => message(2));
+$redis->command('XADD', 'h', '1-3', message => ' ' x 3_000_000 . message(3), host => 'b');
+$redis->command('XADD', 'h', '1-4', host => 'c', message => '{"n": "x"}');
+$redis->command('XADD', 'h', '*', host => $_, message => message(0)) for "\0", "\xff", 'x' x 20_000;
+$redis->command('XADD', 'h', '*', host => 'a', host => 'b', message => message(0));
+$redis->command('XADD', 'h', '*', message => message(4), dc => 'west');
+is(drained($node, 'hosts'), '1-4', 'entries with fields for labels are read');
+is(
+	sql(
+		$node,
+		q{SELECT labels ->> 'host', labels ->> 'dc', labels ? 'other' FROM hosts ORDER BY value}
+	),
+	"a|east|f\n||f\nb||f\n|west|f",
+	'the named fields are labels, of their own entry alone'
+);
+like(
+	sql($node, 'SELECT labels, reason FROM counter_rate.rejects ORDER BY rejected_at'),
+	qr/^\{"host": "c"\}\|value.*\n.*NUL.*\n.*invalid UTF-8\n.*16 KiB\n.*two values\z/,
+	'a reject keeps its labels, and a bad label is a reject'
+);
+sql($node, "SELECT counter_rate.drop_stream('hosts')");
+
 # Start, seek and lag
 my @ids = map { $redis->produce('k', [ message($_) ]) } 1 .. 5;
 create_stream($node, 'late', $redis->url('k'), start => 'latest');

@@ -12,6 +12,7 @@
 #include "ingest/format/format.h"
 #include "ingest/format/influx.h"
 #include "ingest/format/json.h"
+#include "ingest/format/message_labels.h"
 #include "ingest/format/prometheus.h"
 #include "ingest/format/prometheus_json.h"
 #include "ingest/format/record.h"
@@ -115,6 +116,8 @@ parser_create(const Stream *stream)
 	parser->try_memory =
 		AllocSetContextCreate(CurrentMemoryContext, "counter_rate parser_try",
 							  ALLOCSET_DEFAULT_SIZES);
+	parser->given_memory = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate labels", ALLOCSET_SMALL_SIZES);
 	initStringInfo(&parser->key);
 	initStringInfo(&parser->next_key);
 	initStringInfo(&parser->metric);
@@ -122,6 +125,63 @@ parser_create(const Stream *stream)
 	if (parser->format->prepare)
 		parser->state = parser->format->prepare(stream);
 	return parser;
+}
+
+/* A given label may have its column's name, or the one that messages use. */
+static Slice
+given_name(const Parser *parser, Slice name)
+{
+	Slice result = name;
+
+	for (int i = 0; i < parser->rename_count; i++)
+	{
+		if (slice_is(name, parser->renames[i].name))
+			return name;
+		if (slice_is(name, parser->renames[i].path))
+			result = parser->renames[i].name;
+	}
+	return result;
+}
+
+/* The text is followed by a NUL. */
+static Slice
+given_to_server(const Parser *parser, Slice text)
+{
+	if (parser->convert)
+	{
+		text.data = pg_any_to_server(text.data, text.size, PG_UTF8);
+		text.size = (int) strlen(text.data);
+	}
+	return text;
+}
+
+static pg_noinline void
+change_labels(Parser *parser, Slice labels)
+{
+	MemoryContext caller = MemoryContextSwitchTo(parser->given_memory);
+	Label label;
+
+	MemoryContextReset(parser->given_memory);
+	if (labels.size > 0)
+		labels.data = memcpy(palloc(labels.size), labels.data, labels.size);
+	parser->given_text = labels;
+	parser->given = palloc(sizeof(Label) * SERIES_MAX_LABELS);
+	parser->given_count = 0;
+	parser->given_changes++;
+	while (parser->given_count < SERIES_MAX_LABELS &&
+		   message_labels_next(&labels, &label))
+		parser->given[parser->given_count++] =
+			(Label){given_to_server(parser, given_name(parser, label.name)),
+					given_to_server(parser, label.value)};
+	MemoryContextSwitchTo(caller);
+}
+
+void
+parser_set_labels(Parser *parser, Slice labels)
+{
+	if (labels.size != parser->given_text.size ||
+		(labels.size > 0 && !slice_is(labels, parser->given_text)))
+		change_labels(parser, labels);
 }
 
 void

@@ -19,6 +19,9 @@ typedef struct Parser Parser;
  */
 extern Parser *parser_create(const Stream *stream);
 
+/* Set the labels of the messages that follow; see message_labels.h. */
+extern void parser_set_labels(Parser *parser, Slice labels);
+
 /*
  * Read one message, in a transaction.  No content raises an error; errors of
  * the sink and the server pass through.  "time" is for samples without one.

@@ -14,13 +14,16 @@
 
 struct LabelCacheSlot
 {
-	uint16 text_size; /* 0 in a slot that was never used */
+	uint64 round; /* it is empty unless this is the cache's */
+	uint16 text_size;
 	uint16 labels_size;
-	char bytes[SLOT_BYTES - 2 * sizeof(uint16)]; /* the one, then the other */
+	char bytes[SLOT_BYTES - sizeof(uint64) -
+			   2 * sizeof(uint16)]; /* the one, then the other */
 };
 
 struct LabelCache
 {
+	uint64 round;
 	LabelCacheSlot slots[1 << SLOT_BITS];
 };
 
@@ -29,9 +32,16 @@ label_cache_create(void)
 {
 	LabelCache *cache = palloc(sizeof(LabelCache));
 
+	cache->round = 1;
 	for (size_t i = 0; i < lengthof(cache->slots); i++)
-		cache->slots[i].text_size = 0;
+		cache->slots[i].round = 0;
 	return cache;
+}
+
+void
+label_cache_clear(LabelCache *cache)
+{
+	cache->round++;
 }
 
 static inline uint64
@@ -44,6 +54,7 @@ mix_word(uint64 hash, const char *p)
 LabelCacheSlot *
 label_cache_slot(LabelCache *cache, Slice text)
 {
+	LabelCacheSlot *slot;
 	uint64 hash = 0;
 
 	if (text.size < 8)
@@ -58,9 +69,15 @@ label_cache_slot(LabelCache *cache, Slice text)
 			hash = mix_word(hash, text.data + i);
 		hash = mix_word(hash, slice_end(text) - 8);
 	}
-	return &cache->slots[((hash ^ (hash >> 32)) *
+	slot = &cache->slots[((hash ^ (hash >> 32)) *
 						  UINT64CONST(0x9E3779B97F4A7C15)) >>
 						 (64 - SLOT_BITS)];
+	if (slot->round != cache->round)
+	{
+		slot->round = cache->round;
+		slot->text_size = 0;
+	}
+	return slot;
 }
 
 Slice

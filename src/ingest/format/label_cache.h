@@ -16,6 +16,7 @@ typedef struct LabelCache LabelCache;
 typedef struct LabelCacheSlot LabelCacheSlot;
 
 extern LabelCache *label_cache_create(void);
+extern void label_cache_clear(LabelCache *cache);
 
 /* The one slot that can hold this text. */
 extern LabelCacheSlot *label_cache_slot(LabelCache *cache, Slice text);

@@ -60,6 +60,13 @@ struct Parser
 
 	Warnings warnings;
 
+	/* The labels that came beside the message */
+	MemoryContext given_memory;
+	Slice given_text;
+	Label *given; /* renamed, and in the database's encoding */
+	int given_count;
+	uint64 given_changes; /* a key's labels may be cached while this stays */
+
 	/* The message */
 	SampleSink *sink;
 	TimestampTz message_time;
@@ -75,9 +82,9 @@ struct Parser
 	MemoryContext scratch;
 	char fault[512]; /* the first thing found wrong, or "" */
 	int label_count;
-	Label labels[SERIES_MAX_LABELS];
-	StringInfoData key;		 /* of its first sample */
-	StringInfoData next_key; /* of a later one */
+	Label labels[2 * SERIES_MAX_LABELS]; /* with room for the given ones */
+	StringInfoData key;					 /* of its first sample */
+	StringInfoData next_key;			 /* of a later one */
 	Slice key_labels;		 /* what follows the metric in each, once known */
 	const char *key_problem; /* why the labels make no key, once known */
 	StringInfoData metric;

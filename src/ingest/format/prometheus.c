@@ -17,6 +17,12 @@
 
 #define END_MARK "# EOF"
 
+typedef struct PrometheusState
+{
+	LabelCache *label_cache;
+	uint64 given_changes; /* the parser's, when the cache was cleared */
+} PrometheusState;
+
 typedef struct Page
 {
 	Parser *parser;
@@ -383,13 +389,17 @@ with_end_mark(Parser *parser, Slice line)
 static void
 read_message(Parser *parser, Slice message)
 {
+	PrometheusState *state = parser->state;
 	Page page = {.parser = parser,
-				 .label_cache = parser->state,
+				 .label_cache = state->label_cache,
 				 .open_metrics = has_end_mark(message),
 				 .time_text = LITERAL("")};
 	Lines lines = lines_open(parser, message);
 	Slice line;
 
+	if (state->given_changes != parser->given_changes)
+		label_cache_clear(state->label_cache);
+	state->given_changes = parser->given_changes;
 	while (lines_next(&lines, &line))
 	{
 		page.timed = false;
@@ -406,7 +416,10 @@ read_message(Parser *parser, Slice message)
 static void *
 prepare(const Stream *stream)
 {
-	return label_cache_create();
+	PrometheusState *state = palloc0(sizeof(PrometheusState));
+
+	state->label_cache = label_cache_create();
+	return state;
 }
 
 const Format prometheus_format = {"prometheus", prepare, read_message};

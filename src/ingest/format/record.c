@@ -55,7 +55,7 @@ parser_add_label(Parser *parser, Slice name, Slice value)
 {
 	if (value.size == 0)
 		return true;
-	if (parser->label_count == SERIES_MAX_LABELS)
+	if (parser->label_count >= SERIES_MAX_LABELS)
 		return parser_fault(parser, "the series exceeds the limit of %d labels",
 							SERIES_MAX_LABELS);
 	if (unlikely(parser->convert))
@@ -73,6 +73,18 @@ parser_add_label(Parser *parser, Slice name, Slice value)
 							SERIES_MAX_LABEL_BYTES / 1024);
 	parser->labels[parser->label_count++] = (Label){name, value};
 	return true;
+}
+
+/* For a label whose name another has taken.  Prometheus does the same. */
+static Slice
+displaced_name(Parser *parser, Slice name)
+{
+	MemoryContext caller = MemoryContextSwitchTo(parser->scratch);
+
+	name.data = psprintf("exported_%.*s", name.size, name.data);
+	name.size = (int) strlen(name.data);
+	MemoryContextSwitchTo(caller);
+	return name;
 }
 
 bool
@@ -97,15 +109,8 @@ parser_add_tag(Parser *parser, Slice name, Slice value)
 	if (renamed)
 		return true;
 
-	/* Another tag has taken this one's name.  Prometheus does the same. */
 	if (displaced && value.size > 0)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(parser->scratch);
-
-		name.data = psprintf("exported_%.*s", name.size, name.data);
-		name.size = (int) strlen(name.data);
-		MemoryContextSwitchTo(caller);
-	}
+		name = displaced_name(parser, name);
 	return parser_add_label(parser, name, value);
 }
 
@@ -155,12 +160,31 @@ presort_labels(Label *labels, int count)
 	}
 }
 
+static void
+add_given_labels(Parser *parser)
+{
+	int own_count = parser->label_count;
+
+	for (int i = 0; i < parser->given_count; i++)
+	{
+		Label given = parser->given[i];
+
+		for (Label *own = parser->labels; own < parser->labels + own_count;
+			 own++)
+			if (slice_is(own->name, given.name) &&
+				!slice_is(own->value, given.value))
+				own->name = displaced_name(parser, own->name);
+		parser->labels[parser->label_count++] = given;
+	}
+}
+
 /* Set the record's key_labels, or its key_problem. */
 static pg_noinline void
 build_first_key(Parser *parser, Slice metric)
 {
 	StringInfo key = &parser->key;
 
+	add_given_labels(parser);
 	presort_labels(parser->labels, parser->label_count);
 	parser->key_problem =
 		series_key_build(key, metric, parser->labels, parser->label_count);

@@ -169,7 +169,8 @@ next_message(Source *source, Message *message, Gap *gap)
 		return SOURCE_IDLE;
 
 	/* One byte over the limit is enough for the parser to refuse it. */
-	bytes = inbox_take(inbox->scan, MESSAGE_MAX_BYTES + 1, &message->time);
+	bytes = inbox_take(inbox->scan, MESSAGE_MAX_BYTES + 1, &message->time,
+					   &message->labels);
 	message->data = VARDATA_ANY(bytes);
 	message->size = VARSIZE_ANY_EXHDR(bytes);
 	message->partition = 0;

@@ -98,6 +98,8 @@ source_check(const Stream *stream, const Stream *before)
 	type = source_type(stream);
 	if (settings->kafka != NIL && strcmp(type->name, "kafka") != 0)
 		refuse_setting(SETTINGS_KAFKA_PREFIX "*", type);
+	if (settings->redis_labels != NIL && strcmp(type->name, "redis") != 0)
+		refuse_setting("redis.labels", type);
 	if (settings->partitions != NIL && type->max_consumers == 1)
 		refuse_setting("partitions", type);
 	if (settings->consumers > type->max_consumers)

@@ -15,12 +15,14 @@
 
 #include "store/catalog/position.h"
 #include "store/catalog/stream.h"
+#include "store/series/series_key.h"
 
 typedef struct Message
 {
 	const char *data; /* NULL for a tombstone; need not end in a NUL */
 	size_t size;
 	TimestampTz time; /* the broker's time for it; DT_NOBEGIN if it has none */
+	Slice labels;	  /* for each of its series; see message_labels.h */
 	int32 partition;
 	const char *problem; /* if not NULL, why the message is a reject */
 } Message;

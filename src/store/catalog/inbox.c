@@ -8,7 +8,7 @@
 #include "access/xact.h"
 #include "fmgr.h"
 #include "storage/procarray.h"
-#include "utils/fmgrprotos.h"
+#include "utils/builtins.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
@@ -21,17 +21,20 @@ enum
 	INBOX_TRANSACTION,
 	INBOX_NUMBER,
 	INBOX_PUBLISHED_AT,
-	INBOX_MESSAGE
+	INBOX_MESSAGE,
+	INBOX_LABELS,
+	INBOX_COLUMNS
 };
 
 /* Messages do not stay long enough for compression to pay. */
 static const TableDef inbox = {
 	"inbox",
-	{INT8OID, INT8OID, TIMESTAMPTZOID, BYTEAOID},
+	{INT8OID, INT8OID, TIMESTAMPTZOID, BYTEAOID, BYTEAOID},
 	"CREATE TABLE %1$s (transaction int8 NOT NULL, number int8 NOT NULL,"
 	" published_at timestamptz NOT NULL, message bytea NOT NULL);"
 	"ALTER TABLE %1$s ALTER message SET STORAGE EXTERNAL;"
-	"CREATE INDEX %1$s_key ON %1$s (transaction, number)"};
+	"CREATE INDEX %1$s_key ON %1$s (transaction, number)",
+	.added_columns = 1};
 
 struct InboxScan
 {
@@ -40,6 +43,7 @@ struct InboxScan
 	InboxRange range;
 	bool in_first; /* still within the range's first transaction */
 	bytea *copy;   /* of the current message, if it was toasted */
+	bytea *labels; /* a copy of its labels, if it has any */
 };
 
 void
@@ -48,17 +52,27 @@ inbox_create_storage(int32 stream_id)
 	storage_create(&inbox, stream_id);
 }
 
+bool
+inbox_add_labels_column(int32 stream_id)
+{
+	return storage_try_add_column(&inbox, stream_id, "labels bytea");
+}
+
 void
-inbox_add(int32 stream_id, const bytea *message)
+inbox_add(int32 stream_id, const bytea *message, Slice labels)
 {
 	static int64 published = 0;
 	Table *table = storage_open(&inbox, stream_id, RowExclusiveLock);
-	Datum values[] = {
+	bool nulls[INBOX_COLUMNS] = {[INBOX_LABELS] = labels.size == 0};
+	Datum values[INBOX_COLUMNS] = {
 		Int64GetDatum(U64FromFullTransactionId(GetTopFullTransactionId())),
 		Int64GetDatum(++published), TimestampTzGetDatum(GetCurrentTimestamp()),
 		PointerGetDatum(message)};
 
-	storage_insert(table, values, NULL);
+	if (labels.size > 0)
+		values[INBOX_LABELS] =
+			PointerGetDatum(cstring_to_text_with_len(labels.data, labels.size));
+	storage_insert(table, values, nulls);
 	storage_close(table);
 }
 
@@ -95,7 +109,9 @@ free_copy(InboxScan *scan)
 {
 	if (scan->copy)
 		pfree(scan->copy);
-	scan->copy = NULL;
+	if (scan->labels)
+		pfree(scan->labels);
+	scan->copy = scan->labels = NULL;
 }
 
 bool
@@ -121,7 +137,8 @@ inbox_next(InboxScan *scan, InboxKey *key)
 }
 
 const bytea *
-inbox_take(InboxScan *scan, int32 limit, TimestampTz *published_at)
+inbox_take(InboxScan *scan, int32 limit, TimestampTz *published_at,
+		   Slice *labels)
 {
 	Datum stored = scan->rows->values[INBOX_MESSAGE];
 	bytea *message = toast_raw_datum_size(stored) - VARHDRSZ > (Size) limit
@@ -130,6 +147,13 @@ inbox_take(InboxScan *scan, int32 limit, TimestampTz *published_at)
 
 	if (PointerGetDatum(message) != stored)
 		scan->copy = message;
+	*labels = (Slice){0};
+	if (!scan->rows->nulls[INBOX_LABELS])
+	{
+		scan->labels = DatumGetByteaPCopy(scan->rows->values[INBOX_LABELS]);
+		*labels = (Slice){VARDATA(scan->labels),
+						  (int) VARSIZE(scan->labels) - VARHDRSZ};
+	}
 	*published_at = DatumGetTimestampTz(scan->rows->values[INBOX_PUBLISHED_AT]);
 	storage_delete(scan->table, &scan->rows->tid);
 	return message;

@@ -9,6 +9,8 @@
 #include "storage/lockdefs.h"
 #include "utils/snapshot.h"
 
+#include "store/series/series_key.h"
+
 /* The publisher's transaction, and a number that rises within it. */
 typedef struct InboxKey
 {
@@ -25,8 +27,11 @@ typedef struct InboxRange
 
 extern void inbox_create_storage(int32 stream_id);
 
-/* "message" is UTF-8. */
-extern void inbox_add(int32 stream_id, const bytea *message);
+/* Release 1.0.0 had no labels.  False if others are using the table. */
+extern bool inbox_add_labels_column(int32 stream_id);
+
+/* Text in "message" is UTF-8.  The labels' bytes are the caller's to read. */
+extern void inbox_add(int32 stream_id, const bytea *message, Slice labels);
 
 /* Reads the committed messages of a range in order, within one transaction. */
 typedef struct InboxScan InboxScan;
@@ -39,7 +44,7 @@ extern bool inbox_next(InboxScan *scan, InboxKey *key);
  * last until the scan moves or ends.
  */
 extern const bytea *inbox_take(InboxScan *scan, int32 limit,
-							   TimestampTz *published_at);
+							   TimestampTz *published_at, Slice *labels);
 extern void inbox_end_scan(InboxScan *scan);
 
 /* The key of the last committed message; false if there is none. */

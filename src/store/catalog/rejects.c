@@ -29,19 +29,21 @@ enum
 	REJECT_POSITION,
 	REJECT_REASON,
 	REJECT_MESSAGE,
+	REJECT_LABELS,
 	REJECT_COLUMNS
 };
 
 static const TableDef rejects = {
 	"rejects",
 	{INT8OID, TIMESTAMPTZOID, TIMESTAMPTZOID, INT4OID, INT4OID, BOOLOID,
-	 TEXTOID, TEXTOID, BYTEAOID},
+	 TEXTOID, TEXTOID, BYTEAOID, BYTEAOID},
 	"CREATE TABLE %1$s (weight int8 NOT NULL,"
 	" message_time timestamptz NOT NULL, rejected_at timestamptz NOT NULL,"
 	" consumer int4 NOT NULL, partition int4 NOT NULL,"
 	" retryable bool NOT NULL, position text NOT NULL, reason text NOT NULL,"
 	" message bytea NOT NULL);"
-	"CREATE INDEX %1$s_key ON %1$s (consumer, weight)"};
+	"CREATE INDEX %1$s_key ON %1$s (consumer, weight)",
+	.added_columns = 1};
 
 /* A reject that is not yet written, followed by its bytes and texts. */
 typedef struct Pending
@@ -69,6 +71,18 @@ void
 rejects_create_storage(int32 stream_id)
 {
 	storage_create(&rejects, stream_id);
+}
+
+bool
+rejects_have_labels_column(int32 stream_id)
+{
+	return storage_is_complete(&rejects, stream_id);
+}
+
+bool
+rejects_add_labels_column(int32 stream_id)
+{
+	return storage_try_add_column(&rejects, stream_id, "labels bytea");
 }
 
 RejectWriter *
@@ -100,16 +114,19 @@ rejects_add(RejectWriter *writer, const Reject *reject)
 {
 	size_t position_size = strlen(reject->position) + 1;
 	size_t reason_size = strlen(reject->reason) + 1;
-	Pending *pending =
-		MemoryContextAlloc(writer->memory, sizeof(Pending) + reject->size +
-											   position_size + reason_size);
+	Pending *pending = MemoryContextAlloc(
+		writer->memory, sizeof(Pending) + reject->size + reject->labels.size +
+							position_size + reason_size);
 	char *next = pending->bytes;
 	Pending *oldest;
 
-	writer->progress->reject_weight += Max(reject->size, LEAST_WEIGHT);
+	writer->progress->reject_weight +=
+		Max(reject->size + reject->labels.size, LEAST_WEIGHT);
 	pending->weight = writer->progress->reject_weight;
 	pending->reject = *reject;
 	pending->reject.data = keep(&next, reject->data, reject->size);
+	pending->reject.labels.data =
+		keep(&next, reject->labels.data, reject->labels.size);
 	pending->reject.position = keep(&next, reject->position, position_size);
 	pending->reject.reason = keep(&next, reject->reason, reason_size);
 	dlist_push_tail(&writer->pending, &pending->node);
@@ -129,6 +146,9 @@ write_reject(Table *table, int consumer, const Pending *pending)
 	text *position = cstring_to_text(reject->position);
 	text *reason = cstring_to_text(reject->reason);
 	bytea *message = cstring_to_text_with_len(reject->data, (int) reject->size);
+	bytea *labels =
+		cstring_to_text_with_len(reject->labels.data, reject->labels.size);
+	bool nulls[REJECT_COLUMNS] = {[REJECT_LABELS] = reject->labels.size == 0};
 	Datum values[REJECT_COLUMNS] = {
 		[REJECT_WEIGHT] = Int64GetDatum(pending->weight),
 		[REJECT_MESSAGE_TIME] = TimestampTzGetDatum(reject->message_time),
@@ -138,9 +158,11 @@ write_reject(Table *table, int consumer, const Pending *pending)
 		[REJECT_RETRYABLE] = BoolGetDatum(reject->retryable),
 		[REJECT_POSITION] = PointerGetDatum(position),
 		[REJECT_REASON] = PointerGetDatum(reason),
-		[REJECT_MESSAGE] = PointerGetDatum(message)};
+		[REJECT_MESSAGE] = PointerGetDatum(message),
+		[REJECT_LABELS] = PointerGetDatum(labels)};
 
-	storage_insert(table, values, NULL);
+	storage_insert(table, values, nulls);
+	pfree(labels);
 	pfree(position);
 	pfree(reason);
 	pfree(message);
@@ -191,17 +213,22 @@ visit_row(const TableScan *scan, RejectVisitor visit, void *arg)
 	bytea *message = DatumGetByteaPCopy(values[REJECT_MESSAGE]);
 	char *position = TextDatumGetCString(values[REJECT_POSITION]);
 	char *reason = TextDatumGetCString(values[REJECT_REASON]);
+	bytea *labels = scan->nulls[REJECT_LABELS]
+						? cstring_to_text("")
+						: DatumGetByteaPCopy(values[REJECT_LABELS]);
 	Reject reject = {
 		.partition = DatumGetInt32(values[REJECT_PARTITION]),
 		.position = position,
 		.data = VARDATA(message),
 		.size = VARSIZE(message) - VARHDRSZ,
+		.labels = {VARDATA(labels), (int) VARSIZE(labels) - VARHDRSZ},
 		.retryable = DatumGetBool(values[REJECT_RETRYABLE]),
 		.message_time = DatumGetTimestampTz(values[REJECT_MESSAGE_TIME]),
 		.reason = reason,
 		.rejected_at = DatumGetTimestampTz(values[REJECT_REJECTED_AT])};
 
 	visit(&reject, arg);
+	pfree(labels);
 	pfree(message);
 	pfree(position);
 	pfree(reason);

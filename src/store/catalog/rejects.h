@@ -11,6 +11,7 @@
 #define STORE_CATALOG_REJECTS_H
 
 #include "store/catalog/progress.h"
+#include "store/series/series_key.h"
 
 typedef struct Reject
 {
@@ -18,6 +19,7 @@ typedef struct Reject
 	const char *position;
 	const char *data;
 	size_t size;
+	Slice labels;	/* that came beside the message */
 	bool retryable; /* whether "data" is what the parser would need */
 	TimestampTz message_time;
 	const char *reason;
@@ -25,6 +27,13 @@ typedef struct Reject
 } Reject;
 
 extern void rejects_create_storage(int32 stream_id);
+
+/*
+ * Release 1.0.0 had no labels.  The inbox gets its column first.
+ *  Adding gives false if others are using the table.
+ */
+extern bool rejects_have_labels_column(int32 stream_id);
+extern bool rejects_add_labels_column(int32 stream_id);
 
 /*
  * Add rejects of one consumer, whose progress the caller has locked and will

@@ -16,6 +16,7 @@
 #include "glue/options.h"
 #include "glue/text.h"
 #include "store/catalog/settings.h"
+#include "store/series/series_key.h"
 
 #define MAX_PARTITION 99999 /* as in librdkafka */
 #define MAX_COUNT 1e12
@@ -39,6 +40,7 @@ typedef enum SettingId
 	SETTING_PAUSELESS,
 	SETTING_TEMPORARY_RATIO,
 	SETTING_TEMPORARY_TIMEOUT,
+	SETTING_REDIS_LABELS,
 	SETTING_RETENTION,
 	SETTING_SEGMENT_ROWS,
 	SETTING_SEGMENT_TIME,
@@ -59,6 +61,7 @@ static const char *const setting_keys[] = {
 	[SETTING_TEMPORARY_RATIO] =
 		"pauseless.consumption.temporary.segment.size.ratio",
 	[SETTING_TEMPORARY_TIMEOUT] = "pauseless.consumption.timeout",
+	[SETTING_REDIS_LABELS] = "redis.labels",
 	[SETTING_RETENTION] = "retention",
 	[SETTING_SEGMENT_ROWS] = "segment.rows",
 	[SETTING_SEGMENT_TIME] = "segment.time",
@@ -288,6 +291,46 @@ read_partitions(const Given *given)
 	return partitions;
 }
 
+/* Read ["host", "dc"], "host, dc" or "{host,dc}". */
+static List *
+read_field_names(const Given *given)
+{
+	static const char *const hint =
+		"Give the names of fields other than \"message\", such as [\"host\", \"dc\"].";
+	JsonbValue *value = given->value;
+	List *names = NIL;
+	ListCell *cell;
+
+	if (value->type == jbvString)
+	{
+		char *state;
+
+		for (char *name = strtok_r(value_text(value), "{,}", &state);
+			 name != NULL; name = strtok_r(NULL, "{,}", &state))
+			names = lappend(names, text_trimmed(name, strlen(name)));
+	}
+	else if (value->type != jbvBinary ||
+			 !JsonContainerIsArray(value->val.binary.data))
+		refuse(given, hint);
+	else
+		for (uint32 i = 0; i < JsonContainerSize(value->val.binary.data); i++)
+		{
+			JsonbValue *name =
+				getIthJsonbValueFromContainer(value->val.binary.data, i);
+
+			names =
+				lappend(names, name->type == jbvString ? value_text(name) : "");
+		}
+
+	foreach (cell, names)
+		if (*(char *) lfirst(cell) == '\0' ||
+			strcmp(lfirst(cell), "message") == 0)
+			refuse(given, hint);
+	if (list_length(names) > SERIES_MAX_LABELS)
+		refuse(given, psprintf("Give at most %d names.", SERIES_MAX_LABELS));
+	return names;
+}
+
 static SettingId
 find_setting(const char *key)
 {
@@ -333,6 +376,9 @@ read_setting(StreamSettings *settings, const Given *given)
 			break;
 		case SETTING_TEMPORARY_TIMEOUT:
 			settings->temporary_timeout = read_duration(given, false);
+			break;
+		case SETTING_REDIS_LABELS:
+			settings->redis_labels = read_field_names(given);
 			break;
 		case SETTING_RETENTION:
 			if (!is_none(given))

@@ -36,9 +36,10 @@ typedef struct StreamSettings
 	bool start_latest;
 	bool skip_gaps;
 	int consumers;
-	List *partitions; /* of int; NIL for all */
-	List *kafka;	  /* of DefElem: properties, without the prefix */
-	Jsonb *given;	  /* the settings as the user gave them */
+	List *partitions;	/* of int; NIL for all */
+	List *redis_labels; /* of char *: fields of an entry */
+	List *kafka;		/* of DefElem: properties, without the prefix */
+	Jsonb *given;		/* the settings as the user gave them */
 } StreamSettings;
 
 #define SETTINGS_NO_LIMIT (-1)

@@ -193,7 +193,6 @@ stream_from_row(const Datum *values, const bool *nulls)
 static void
 stream_to_row(const Stream *stream, Datum *values, bool *nulls)
 {
-	release_check_definition(stream);
 	memset(nulls, false, COLUMN_COUNT * sizeof(bool));
 	values[COLUMN_ID] = Int32GetDatum(stream->id);
 	values[COLUMN_RELATION] = ObjectIdGetDatum(stream->relid);
@@ -310,6 +309,7 @@ stream_insert(Stream *stream)
 	Datum values[COLUMN_COUNT];
 	bool nulls[COLUMN_COUNT];
 
+	release_check_definition(stream);
 	stream->id = (int32) nextval_internal(sequence, false);
 	stream->revision = 1;
 	complete(stream);
@@ -328,6 +328,7 @@ stream_update(Stream *stream)
 
 	if (!storage_next(scan))
 		report_no_stream(stream->relid);
+	release_check_definition(stream);
 	stream->revision++;
 	stream_to_row(stream, values, nulls);
 	storage_update(scan->table, &scan->tid, values, nulls);

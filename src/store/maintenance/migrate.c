@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include "store/catalog/inbox.h"
+#include "store/catalog/rejects.h"
 #include "store/catalog/release.h"
 #include "store/catalog/storage_version.h"
 #include "store/maintenance/migrate.h"
@@ -65,10 +67,24 @@ record_version(Maintenance *maintenance)
 	return true;
 }
 
+static bool
+lacks_message_labels(const Stream *stream)
+{
+	return !rejects_have_labels_column(stream->id);
+}
+
+static bool
+add_message_labels(Maintenance *maintenance)
+{
+	return inbox_add_labels_column(maintenance->stream->id) &&
+		   rejects_add_labels_column(maintenance->stream->id);
+}
+
 /* Each is finished before the next begins.  New ones go at the end. */
 static const Migration migrations[] = {
 	{"1.1.0", lacks_replica_identities, add_replica_identities},
 	{"1.1.0", lacks_version, record_version},
+	{"1.1.0", lacks_message_labels, add_message_labels},
 };
 
 static const Migration *

@@ -66,6 +66,16 @@ extern void storage_create(const TableDef *def, int32 stream_id);
 
 extern bool storage_exists(const TableDef *def, int32 stream_id);
 
+/* Whether one of a stream's tables has all the columns of its TableDef. */
+extern bool storage_is_complete(const TableDef *def, int32 stream_id);
+
+/*
+ * Add its last column, given as "name type", unless it has that.  The table is
+ * locked until the commit.  Return false if others are using it.
+ */
+extern bool storage_try_add_column(const TableDef *def, int32 stream_id,
+								   const char *column);
+
 /* The OIDs of a stream's tables. */
 extern List *storage_tables(int32 stream_id);
 

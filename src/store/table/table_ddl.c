@@ -221,6 +221,36 @@ is_idle(Oid relid)
 	}
 }
 
+bool
+storage_is_complete(const TableDef *def, int32 stream_id)
+{
+	Table *table = storage_open(def, stream_id, AccessShareLock);
+	Oid relid = RelationGetRelid(table->relation);
+	bool complete = storage_has_column(table, table->columns - 1);
+
+	storage_close(table);
+	UnlockRelationOid(relid, AccessShareLock);
+	return complete;
+}
+
+bool
+storage_try_add_column(const TableDef *def, int32 stream_id, const char *column)
+{
+	NameData name = storage_table_name(def->name, stream_id);
+	Oid relid = get_relname_relid(NameStr(name), storage_namespace());
+	Caller caller;
+
+	if (storage_is_complete(def, stream_id))
+		return true;
+	if (!is_idle(relid) ||
+		!ConditionalLockRelationOid(relid, AccessExclusiveLock))
+		return false;
+	caller = begin_ddl();
+	run(psprintf("ALTER TABLE %s ADD %s", NameStr(name), column));
+	end_ddl(caller);
+	return true;
+}
+
 static bool
 is_autovacuumed(Relation relation)
 {

@@ -9,11 +9,14 @@
  */
 #include "postgres.h"
 
+#include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "ingest/format/message_labels.h"
 #include "ingest/source/redis/link.h"
 #include "ingest/source/redis/redis.h"
 #include "ingest/source/redis/resolve.h"
+#include "store/catalog/metric_rules.h"
 
 /* A request asks for about this many bytes, judging by the last reply. */
 #define REQUEST_BYTES (1024 * 1024)
@@ -27,6 +30,9 @@ typedef struct RedisSource
 	Source base;
 	MemoryContext context;
 	Address *address;
+	Slice *label_names; /* of the setting redis.labels */
+	int label_count;
+	MemoryContext label_memory; /* for one message */
 	RedisCursor cursor;
 	Link link;
 	int count;			   /* entries asked for by the latest request */
@@ -56,6 +62,8 @@ start(RedisSource *source)
 
 	link_close(&source->link);
 	link_open(&source->link, source->address);
+	source->link.reply.label_names = source->label_names;
+	source->link.reply.label_count = source->label_count;
 	source->count = FIRST_COUNT;
 	source->checked = false;
 	source->taken = 0;
@@ -67,7 +75,15 @@ static Source *
 redis_open(const Stream *stream, int consumer, List *positions)
 {
 	RedisSource *source = palloc0(sizeof(RedisSource));
+	List *names = stream->settings.redis_labels;
+	ListCell *cell;
 
+	source->label_names = palloc(sizeof(Slice) * list_length(names));
+	foreach (cell, names)
+		source->label_names[source->label_count++] =
+			slice_from_server(lfirst(cell));
+	source->label_memory = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate entry", ALLOCSET_DEFAULT_SIZES);
 	source->base.type = &redis_source;
 	source->context = CurrentMemoryContext;
 	source->address = address_for_owner(stream);
@@ -151,6 +167,27 @@ redis_wait(Source *base, long timeout_ms)
 			TimestampDifferenceMilliseconds(GetCurrentTimestamp(), deadline);
 }
 
+/* Give a message its entry's labels, or return what is wrong with them. */
+static const char *
+read_labels(RedisSource *source, const Entry *entry, Message *message)
+{
+	Slice rest = {message->data + entry->size, entry->labels_size};
+	Label labels[SERIES_MAX_LABELS + 1];
+	MemoryContext caller;
+	const char *problem;
+	int count = 0;
+
+	if (entry->bad_labels)
+		return "the fields that redis.labels names have a NUL byte, or exceed the limit of 128 labels and 16 KiB";
+	while (message_labels_next(&rest, &labels[count]))
+		count++;
+	MemoryContextReset(source->label_memory);
+	caller = MemoryContextSwitchTo(source->label_memory);
+	problem = message_labels_build(labels, count, &message->labels);
+	MemoryContextSwitchTo(caller);
+	return problem;
+}
+
 static SourceEvent
 redis_next(Source *base, Message *message, Gap *gap)
 {
@@ -180,6 +217,8 @@ redis_next(Source *base, Message *message, Gap *gap)
 		entry->ambiguous
 			? "the entry has several fields, and none is named \"message\""
 			: NULL;
+	if (source->label_count > 0 && !entry->ambiguous)
+		message->problem = read_labels(source, entry, message);
 	return SOURCE_MESSAGE;
 }
 

@@ -88,9 +88,8 @@ enlarge(Reply *reply, void *old, size_t used, size_t room)
 }
 
 static inline void
-append(Reply *reply, const char *text, size_t size)
+append_bytes(Reply *reply, const char *text, size_t size)
 {
-	size = Min(size, MESSAGE_MAX_BYTES + 1 - reply->entry.size);
 	if (unlikely(reply->size + size > reply->byte_room))
 	{
 		size_t room = Max(reply->size + size, 2 * reply->byte_room);
@@ -103,7 +102,16 @@ append(Reply *reply, const char *text, size_t size)
 	}
 	memcpy(reply->bytes + reply->size, text, size);
 	reply->size += size;
-	reply->entry.size += size;
+}
+
+static inline void
+append(Reply *reply, const char *text, size_t size)
+{
+	size_t before = reply->size;
+
+	append_bytes(reply, text,
+				 Min(size, MESSAGE_MAX_BYTES + 1 - reply->entry.size));
+	reply->entry.size += reply->size - before;
 }
 
 static inline void
@@ -120,6 +128,9 @@ end_entry(Reply *reply)
 		reply->entry_room *= 2;
 	}
 
+	if (reply->entry.labels_size > 0)
+		append_bytes(reply, reply->labels, reply->entry.labels_size);
+
 	/* After a failure an entry may lack bytes, or follow one that is lost. */
 	if (unlikely(reply->failure[0] != '\0'))
 		return;
@@ -128,10 +139,41 @@ end_entry(Reply *reply)
 	if (likely(reply->bracket == BRACKET_NONE))
 		reply->count = reply->stored;
 	reply->total_count++;
-	reply->total_size += (int64) reply->entry.size;
+	reply->total_size += (int64) reply->entry.size + reply->entry.labels_size;
 	reply->last = reply->entry.id;
 	reply->entry = (Entry){.offset = reply->size};
 	reply->has_message = false;
+	reply->labels_read = 0;
+}
+
+static const Slice *
+find_label(const Reply *reply, const char *name, size_t size)
+{
+	for (int i = 0; i < reply->label_count; i++)
+		if (size == (size_t) reply->label_names[i].size &&
+			memcmp(name, reply->label_names[i].data, size) == 0)
+			return &reply->label_names[i];
+	return NULL;
+}
+
+static void
+keep_label(Reply *reply, Slice name, const char *value, size_t size)
+{
+	Entry *entry = &reply->entry;
+	char *end = reply->labels + entry->labels_size;
+	size_t total = name.size + 1 + size + 1;
+
+	if (++reply->labels_read > SERIES_MAX_LABELS ||
+		total > sizeof(reply->labels) - entry->labels_size ||
+		memchr(value, '\0', size))
+	{
+		entry->bad_labels = true;
+		return;
+	}
+	memcpy(end, name.data, name.size + 1);
+	memcpy(end + name.size + 1, value, size);
+	end[total - 1] = '\0';
+	entry->labels_size += (int) total;
 }
 
 /* Until the message turns up, keep the other fields as lines of name=value. */
@@ -145,6 +187,10 @@ read_field(Reply *reply, const redisReadTask *task, const char *text,
 		reply->is_message =
 			task->parent->elements == 2 ||
 			(!reply->has_message && is_word(text, size, "message"));
+	if (is_name)
+		reply->label = reply->is_message ? NULL : find_label(reply, text, size);
+	else if (reply->label != NULL)
+		keep_label(reply, *reply->label, text, size);
 	if (reply->is_message && !is_name)
 	{
 		reply->size = reply->entry.offset;

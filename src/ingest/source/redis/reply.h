@@ -8,12 +8,16 @@
 #include <hiredis.h>
 
 #include "ingest/source/redis/cursor.h"
+#include "store/series/series_key.h"
 
 typedef struct Entry
 {
 	EntryId id;
-	size_t offset;	/* of its message in the reply's bytes */
-	size_t size;	/* cut off just past the limit of a message */
+	size_t offset;	 /* of its message in the reply's bytes */
+	size_t size;	 /* cut off just past the limit of a message */
+	int labels_size; /* they follow the message, laid out as message_labels.h
+						says */
+	bool bad_labels; /* one had a NUL, or they were too many or too long */
 	bool ambiguous; /* several fields and none "message"; the bytes list them */
 } Entry;
 
@@ -52,6 +56,10 @@ typedef struct Reply
 	bool in_auth;	   /* the next reply is to AUTH */
 	char failure[256]; /* what went wrong, if anything */
 
+	const Slice *label_names; /* the fields to keep; set by the caller, and
+								 followed by NULs */
+	int label_count;
+
 	/* The rest is private. */
 	MemoryContext context;
 	bool in_exec;	 /* the next array from Redis is the answer */
@@ -65,6 +73,9 @@ typedef struct Reply
 	char field[32];	 /* the name of XINFO's field being read */
 	bool is_message; /* the entry's field being read is its message */
 	bool has_message;
+	const Slice *label; /* the name of the field being read, if it is a label */
+	int labels_read;	/* of the entry, so far */
+	char labels[SERIES_MAX_LABEL_BYTES + 2 * SERIES_MAX_LABELS];
 } Reply;
 
 /* Set up a zeroed reply, which takes memory from the current context. */
