@@ -29,6 +29,8 @@ extern char *fuzz_text(Slice input);
 
 /* "variant" is the name of a format or of a type, where there are several. */
 extern void fuzz_format(const char *variant, Slice input);
+extern void fuzz_remote_write(const char *variant, Slice input);
+extern void fuzz_remote_read(const char *variant, Slice input);
 extern void fuzz_options(const char *variant, Slice input);
 extern void fuzz_settings(const char *variant, Slice input);
 extern void fuzz_url(const char *variant, Slice input);

@@ -13,14 +13,21 @@
 #include "ingest/format/influx.h"
 #include "ingest/format/json.h"
 #include "ingest/format/message_labels.h"
+#include "ingest/format/otlp/otlp.h"
 #include "ingest/format/prometheus.h"
 #include "ingest/format/prometheus_json.h"
 #include "ingest/format/record.h"
+#include "ingest/format/remote_write/remote_write.h"
 #include "ingest/format/telegraf.h"
 
-static const Format *const formats[] = {&json_format, &telegraf_format,
-										&influx_format, &prometheus_format,
-										&prometheus_json_format};
+static const Format *const formats[] = {
+	&json_format,		  &telegraf_format,		   &influx_format,
+	&prometheus_format,	  &prometheus_json_format,
+#ifdef WITH_SNAPPY
+	&remote_write_format,
+#endif
+	&otlp_format,
+};
 
 static const Format *
 find_format(const char *name)
@@ -30,6 +37,12 @@ find_format(const char *name)
 	for (size_t i = 0; i < lengthof(formats); i++)
 		if (pg_strcasecmp(name, formats[i]->name) == 0)
 			return formats[i];
+
+	if (pg_strcasecmp(name, "remote_write") == 0)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("this build lacks the format \"remote_write\""),
+			errhint("Install libsnappy-dev, and build the extension again."));
 
 	initStringInfo(&choices);
 	for (size_t i = 0; i < lengthof(formats); i++)

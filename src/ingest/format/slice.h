@@ -62,6 +62,25 @@ load_eight(const char *p)
 	return word;
 }
 
+/* Is it ASCII without a NUL, and so valid text?  Quick for short texts. */
+static inline bool
+slice_is_ascii(Slice text)
+{
+	uint64 marks = 0;
+
+	if (text.size < 8)
+		for (int i = 0; i < text.size; i++)
+			marks |= (uint8) (text.data[i] | (text.data[i] - 1));
+	else
+		for (int i = 0; i < text.size; i += 8)
+		{
+			uint64 word = load_eight(text.data + Min(i, text.size - 8));
+
+			marks |= word | (word - EACH_BYTE(1));
+		}
+	return (marks & EACH_BYTE(0x80)) == 0;
+}
+
 static inline const char *
 skip_blanks(const char *p, const char *end)
 {
