@@ -21,10 +21,11 @@ enum
 };
 
 static void
-put_value(void *arg, const char *value)
+put_value(void *arg, Slice value)
 {
 	ReturnSetInfo *result = arg;
-	Datum datum = CStringGetTextDatum(value);
+	Datum datum =
+		PointerGetDatum(cstring_to_text_with_len(value.data, value.size));
 
 	tuplestore_putvalues(result->setResult, result->setDesc, &datum,
 						 &(bool){false});

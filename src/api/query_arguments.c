@@ -39,7 +39,8 @@ bucket_query_read(BucketQuery *query, FunctionCallInfo fcinfo,
 		PG_ARGISNULL(BUCKET_ARG_WIDTH))
 		return false;
 	*query =
-		(BucketQuery){.source = source_open(PG_GETARG_OID(BUCKET_ARG_STREAM)),
+		(BucketQuery){.call = fcinfo,
+					  .source = source_open(PG_GETARG_OID(BUCKET_ARG_STREAM)),
 					  .replica = text_or_null(fcinfo, origin_number + 2),
 					  .since = time_or(fcinfo, BUCKET_ARG_SINCE, DT_NOBEGIN),
 					  .until = time_or(fcinfo, BUCKET_ARG_UNTIL, DT_NOEND),

@@ -5,11 +5,14 @@
 #ifndef QUERY_BUCKET_QUERY_H
 #define QUERY_BUCKET_QUERY_H
 
+#include "fmgr.h"
+
 #include "glue/calendar.h"
 #include "query/source.h"
 
 typedef struct BucketQuery
 {
+	FunctionCallInfo call; /* that gives its rows, for workers to repeat */
 	SeriesSource *source;
 	List *matchers; /* of Matcher */
 	List *group_by; /* from label_groups_read */

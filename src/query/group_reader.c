@@ -6,6 +6,7 @@
 
 #include "query/group_reader.h"
 #include "query/label_groups.h"
+#include "query/parallel_call.h"
 #include "query/replicas.h"
 #include "query/unknown_names.h"
 
@@ -14,15 +15,21 @@ struct GroupReader
 	const BucketQuery *query;
 	bool gauges;
 	LabelGrouping grouping;
-	List *series; /* in the order of the groups */
-	SeriesGroups *groups;
-	const SeriesGroup *group;
+	LabelGroups all;
+	ParallelCall *call;
+
+	/* The groups from "next" on that begin before "end" are of this part. */
+	int next;
+	int end;
+	SeriesGroup group;
 };
 
 GroupReader *
 group_reader_begin(const BucketQuery *query, const SampleRequest *request)
 {
 	GroupReader *groups = palloc(sizeof(GroupReader));
+	ParallelCall *call =
+		parallel_call_begin(query->source->stream ? query->call : NULL);
 	LabelGrouping grouping = label_grouping_make(
 		query->group_by, matchers_sole_metric(query->matchers) == NULL,
 		query->replica);
@@ -32,39 +39,57 @@ group_reader_begin(const BucketQuery *query, const SampleRequest *request)
 
 	if (query->replica != NULL)
 		labels = lappend(labels, query->replica);
-	warn_of_unknown_names(query->source, series, query->matchers, labels);
+	if (!parallel_call_is_copy(call))
+		warn_of_unknown_names(query->source, series, query->matchers, labels);
 	if (series == NIL)
 		return NULL;
 	if (query->replica != NULL)
 		series = replicas_join(series, query->replica);
-	*groups = (GroupReader){query, request->gauges, grouping, series,
-							label_groups_begin(series, &grouping)};
+	*groups = (GroupReader){query, request->gauges, grouping,
+							label_groups_make(series, &grouping), call};
 	return groups;
-}
-
-void
-group_reader_end(GroupReader *groups)
-{
-	series_groups_end(groups->groups);
 }
 
 List *
 group_reader_series(const GroupReader *groups)
 {
-	return groups->series;
+	return groups->all.series;
+}
+
+/* Parts have equally many series, and the groups that begin among those. */
+static bool
+take_part(GroupReader *groups)
+{
+	const int *starts = groups->all.starts;
+	int64 count = list_length(groups->all.series);
+	int part =
+		parallel_call_next(groups->call, starts[groups->next], (int) count);
+	int64 start = count * part / PARALLEL_PARTS;
+
+	if (part < 0)
+		return false;
+	groups->end = (int) (count * (part + 1) / PARALLEL_PARTS);
+	while (starts[groups->next] < start)
+		groups->next++;
+	while (groups->next > 0 && starts[groups->next - 1] >= start)
+		groups->next--;
+	return true;
 }
 
 const SeriesGroup *
 group_reader_next(GroupReader *groups)
 {
-	groups->group = series_groups_next(groups->groups);
-	return groups->group;
+	while (groups->all.starts[groups->next] >= groups->end)
+		if (!take_part(groups))
+			return NULL;
+	groups->group = label_groups_get(&groups->all, groups->next++);
+	return &groups->group;
 }
 
 Jsonb *
 group_reader_labels(const GroupReader *groups)
 {
-	return label_groups_labels(groups->group, &groups->grouping);
+	return label_groups_labels(&groups->group, &groups->grouping);
 }
 
 SourceReader *
@@ -74,8 +99,8 @@ group_reader_read(GroupReader *groups, CrTime since, CrTime until,
 	SeriesSource *source = groups->query->source;
 
 	if (groups->query->replica != NULL)
-		return replicas_read(source, groups->series,
+		return replicas_read(source, groups->all.series,
 							 &(SampleRequest){since, until, groups->gauges},
 							 neighbours);
-	return source->read(source, groups->series, since, until, neighbours);
+	return source->read(source, groups->all.series, since, until, neighbours);
 }

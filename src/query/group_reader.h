@@ -16,12 +16,16 @@ typedef struct GroupReader GroupReader;
  */
 extern GroupReader *group_reader_begin(const BucketQuery *query,
 									   const SampleRequest *request);
-extern void group_reader_end(GroupReader *groups);
 
 /* All that it has selected, as a list of Series. */
 extern List *group_reader_series(const GroupReader *groups);
 
-/* The next group, which lasts until the next call, or NULL. */
+/*
+ * The next group, which lasts until the next call, or NULL.  The caller adds a
+ * group's rows to the result of query->call before it asks for the next, and
+ * goes on to the end.  Groups may be left out, as parallel workers have taken
+ * them; their rows are then added in their place.
+ */
 extern const SeriesGroup *group_reader_next(GroupReader *groups);
 
 /* That group's labels, in the current memory context. */

@@ -2,23 +2,18 @@
  * label_groups.c
  *	  Grouping series by the argument "group_by".
  *
- * A series' key is one bytea: its value of each named label, ended by a NUL.
+ * A series' key is its value of each named label, ended by a NUL.
  * Under ALL_LABELS, the name and the value of each that it has follow likewise.
  */
 #include "postgres.h"
 
-#include "catalog/pg_operator_d.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "glue/compat.h"
+#include "query/key_ranks.h"
 #include "query/label_groups.h"
 #include "query/matcher.h"
-
-typedef struct KeyBuilder
-{
-	const LabelGrouping *grouping;
-	StringInfoData key;
-} KeyBuilder;
 
 List *
 label_groups_read(ArrayType *group_by)
@@ -111,39 +106,81 @@ append_all_labels(StringInfo key, const Series *series, const char *ignored)
 	pfree(labels);
 }
 
-static void
-build_key(void *arg, const Series *series, Datum *values, bool *nulls)
+Slice
+label_groups_value(const Series *series, const char *name)
 {
-	KeyBuilder *builder = arg;
-	StringInfo key = &builder->key;
-	ListCell *cell;
+	Slice value = {"", 0};
 
-	key->len = VARHDRSZ;
-	foreach (cell, builder->grouping->names)
-	{
-		Slice value = {"", 0};
-
-		if (!series_label(series, lfirst(cell), &value) &&
-			strcmp(lfirst(cell), METRIC_LABEL) == 0)
-			value = series_metric(series);
-		append_to_key(key, value);
-	}
-	if (builder->grouping->all)
-		append_all_labels(key, series, builder->grouping->ignored);
-	SET_VARSIZE(key->data, key->len);
-	values[0] = PointerGetDatum(key->data);
-	nulls[0] = false;
+	if (!series_label(series, name, &value) && strcmp(name, METRIC_LABEL) == 0)
+		return series_metric(series);
+	return value;
 }
 
-SeriesGroups *
-label_groups_begin(List *series, const LabelGrouping *grouping)
+static Slice
+build_key(StringInfo key, const LabelGrouping *grouping, const Series *series)
 {
-	GroupColumn key = {.type = BYTEAOID, .sort_operator = ByteaLessOperator};
-	KeyBuilder builder = {grouping};
+	ListCell *cell;
 
-	initStringInfo(&builder.key);
-	return series_groups_begin(series,
-							   &(SeriesGrouping){&key, 1, build_key, &builder});
+	resetStringInfo(key);
+	foreach (cell, grouping->names)
+		append_to_key(key, label_groups_value(series, lfirst(cell)));
+	if (grouping->all)
+		append_all_labels(key, series, grouping->ignored);
+	return (Slice){key->data, key->len};
+}
+
+static int *
+rank_series(List *series, const LabelGrouping *grouping, int *group_count)
+{
+	KeyRanks *ranks = key_ranks_begin(list_length(series));
+	StringInfoData key;
+	ListCell *cell;
+
+	initStringInfo(&key);
+	foreach (cell, series)
+		key_ranks_add(ranks, build_key(&key, grouping, lfirst(cell)));
+	return key_ranks_end(ranks, group_count);
+}
+
+LabelGroups
+label_groups_make(List *series, const LabelGrouping *grouping)
+{
+	LabelGroups groups = {series};
+	int count = list_length(series);
+	int *places = rank_series(series, grouping, &groups.count);
+
+	/* A counting sort, which keeps a group's series in their order. */
+	groups.starts = palloc0((groups.count + 1) * sizeof(int));
+	for (int i = 0; i < count; i++)
+		groups.starts[places[i]]++;
+	for (int i = 0; i < groups.count; i++)
+		groups.starts[i + 1] += groups.starts[i];
+	for (int i = count - 1; i >= 0; i--)
+		places[i] = --groups.starts[places[i]];
+	for (int i = 0; i < count; i++)
+		while (places[i] != i)
+		{
+			int to = places[i];
+			ListCell moved = series->elements[to];
+
+			CHECK_FOR_INTERRUPTS();
+			series->elements[to] = series->elements[i];
+			series->elements[i] = moved;
+			places[i] = places[to];
+			places[to] = to;
+		}
+	pfree(places);
+	return groups;
+}
+
+SeriesGroup
+label_groups_get(const LabelGroups *groups, int number)
+{
+	int start = groups->starts[number];
+
+	return (SeriesGroup){
+		(Series **) &list_nth_cell(groups->series, start)->ptr_value,
+		groups->starts[number + 1] - start};
 }
 
 static void
@@ -154,12 +191,6 @@ push_string(JsonbParseState **state, JsonbIteratorToken token, char *string)
 	value.val.string.val = string;
 	value.val.string.len = strlen(string);
 	pushJsonbValue(state, token, &value);
-}
-
-char *
-label_groups_first_value(const SeriesGroup *group)
-{
-	return VARDATA_ANY(DatumGetPointer(group->values[0]));
 }
 
 /* Return where the next part of the key begins. */
@@ -177,15 +208,17 @@ push_label(JsonbParseState **state, char *name, char *value)
 Jsonb *
 label_groups_labels(const SeriesGroup *group, const LabelGrouping *grouping)
 {
-	char *at = label_groups_first_value(group);
-	char *end = at + VARSIZE_ANY_EXHDR(DatumGetPointer(group->values[0]));
+	StringInfo key = makeStringInfo();
+	char *at;
 	JsonbParseState *state = NULL;
 	ListCell *cell;
 
+	build_key(key, grouping, group->series[0]);
+	at = key->data;
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	foreach (cell, grouping->names)
 		at = push_label(&state, lfirst(cell), at);
-	while (at < end)
+	while (at < key->data + key->len)
 		at = push_label(&state, at, at + strlen(at) + 1);
 	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
 }

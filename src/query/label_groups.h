@@ -29,15 +29,28 @@ extern LabelGrouping label_grouping_make(List *names, bool several_metrics,
 /* The labels that it names, as a new list of char *. */
 extern List *label_grouping_labels(const LabelGrouping *grouping);
 
-/* Groups come in the order of the bytes of their values for those labels. */
-extern SeriesGroups *label_groups_begin(List *series,
-										const LabelGrouping *grouping);
+typedef struct LabelGroups
+{
+	List *series;
+	int count;
+	int *starts; /* where each group begins in the list, and the last ends */
+} LabelGroups;
+
+/*
+ * Put a list of Series in the order of their groups, which is that of the bytes
+ * of their values for those labels.
+ */
+extern LabelGroups label_groups_make(List *series,
+									 const LabelGrouping *grouping);
+
+/* One of the groups, without columns. */
+extern SeriesGroup label_groups_get(const LabelGroups *groups, int number);
 
 /* Those of the labels that a group's series have. */
 extern Jsonb *label_groups_labels(const SeriesGroup *group,
 								  const LabelGrouping *grouping);
 
-/* A group's value of the first of the labels, or "". */
-extern char *label_groups_first_value(const SeriesGroup *group);
+/* A series' value for one of the names, or "". */
+extern Slice label_groups_value(const Series *series, const char *name);
 
 #endif

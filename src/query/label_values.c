@@ -39,8 +39,7 @@ label_values_run(const LabelValuesQuery *query, ValueReceiver receive,
 							 .max_gap = 1};
 	SourceReader *reader = NULL;
 	List *series;
-	SeriesGroups *groups;
-	const SeriesGroup *group;
+	LabelGroups groups;
 
 	if (query->since >= query->until)
 		return;
@@ -50,19 +49,20 @@ label_values_run(const LabelValuesQuery *query, ValueReceiver receive,
 	warn_of_unknown_names(source, series, query->matchers,
 						  label_grouping_labels(&grouping));
 
-	groups = label_groups_begin(series, &grouping);
+	groups = label_groups_make(series, &grouping);
 	if (has_range && series != NIL)
 		reader =
 			source->read(source, series, request.since, request.until, false);
-	while ((group = series_groups_next(groups)) != NULL)
+	for (int i = 0; i < groups.count; i++)
 	{
-		const char *value = label_groups_first_value(group);
+		SeriesGroup group = label_groups_get(&groups, i);
+		Slice value = label_groups_value(group.series[0], query->label);
 
-		if (value[0] != '\0' &&
-			(reader == NULL || group_has_samples(reader, group)))
+		CHECK_FOR_INTERRUPTS();
+		if (value.size > 0 &&
+			(reader == NULL || group_has_samples(reader, &group)))
 			receive(arg, value);
 	}
-	series_groups_end(groups);
 	if (reader != NULL)
 		reader->end(reader);
 }

@@ -18,7 +18,7 @@ typedef struct LabelValuesQuery
 	CrTime until;
 } LabelValuesQuery;
 
-typedef void (*ValueReceiver)(void *arg, const char *value);
+typedef void (*ValueReceiver)(void *arg, Slice value);
 
 /* Give each value once, in the order of their bytes. */
 extern void label_values_run(const LabelValuesQuery *query,

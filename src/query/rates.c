@@ -149,6 +149,31 @@ add_bucket(Rates *rates, const CrBucket *bucket, Purpose purpose)
 			cr_rate(bucket->increase, bucket->covered, CR_SECOND);
 }
 
+static void
+add_plain_buckets(Rates *rates, const Series *series)
+{
+	CrPlainBucket buckets[64];
+	size_t count;
+
+	while ((count = cr_grid_next_plain(rates->grid, buckets,
+									   lengthof(buckets))) > 0)
+	{
+		CHECK_FOR_INTERRUPTS();
+		for (size_t i = 0; i < count; i++)
+		{
+			Totals *totals = bucket_sums_entry(rates->sums, buckets[i].start);
+
+			totals->increase += buckets[i].increase;
+			totals->weighted += buckets[i].increase;
+			totals->samples += (int64) buckets[i].samples;
+			totals->series++;
+			totals->has_increase = true;
+		}
+		bucket_range_to(&rates->range, series,
+						cr_grid_ends(rates->grid).next_time);
+	}
+}
+
 static CrGridEnds
 read_series(Rates *rates, const Series *series, Purpose purpose,
 			CrVerdict *verdict)
@@ -174,6 +199,8 @@ read_series(Rates *rates, const Series *series, Purpose purpose,
 							cr_grid_ends(rates->grid).next_time);
 		CHECK_FOR_INTERRUPTS();
 		add_bucket(rates, &bucket, purpose);
+		if (purpose == READ_FIGURES)
+			add_plain_buckets(rates, series);
 	}
 	cr_grid_finish(rates->grid, verdict);
 	ends = cr_grid_ends(rates->grid);
@@ -479,6 +506,5 @@ rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 		run_group(&rates);
 	span_union_clear(rates.carried);
 	liveness_end(rates.liveness);
-	group_reader_end(rates.groups);
 	rates.reader->end(rates.reader);
 }

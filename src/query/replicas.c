@@ -68,22 +68,22 @@ replicas_join(List *series, const char *label)
 {
 	LabelGrouping grouping =
 		label_grouping_make(list_make1(pstrdup(ALL_LABELS)), true, label);
-	SeriesGroups *groups = label_groups_begin(series, &grouping);
-	const SeriesGroup *group;
+	LabelGroups groups = label_groups_make(series, &grouping);
 	List *joined = NIL;
 
-	while ((group = series_groups_next(groups)) != NULL)
+	for (int number = 0; number < groups.count; number++)
 	{
+		SeriesGroup group = label_groups_get(&groups, number);
 		ReplicaSet *set = palloc0(sizeof(ReplicaSet));
 
-		for (int i = 0; i < group->count; i++)
-			set->replicas = lappend(set->replicas, group->series[i]);
-		qsort_arg(set->replicas->elements, group->count, sizeof(ListCell),
+		CHECK_FOR_INTERRUPTS();
+		for (int i = 0; i < group.count; i++)
+			set->replicas = lappend(set->replicas, group.series[i]);
+		qsort_arg(set->replicas->elements, group.count, sizeof(ListCell),
 				  compare_replicas, (void *) label);
 		set->series = *(Series *) linitial(set->replicas);
 		joined = lappend(joined, set);
 	}
-	series_groups_end(groups);
 	return joined;
 }
 
