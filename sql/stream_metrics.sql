@@ -72,6 +72,8 @@ SELECT create_stream('i', format => 'influx', counters => '{net_*}', gauges => '
 SELECT publish('i', E'net rx=1i,name="x"\ncpu idle=0.5,on=true\nmem free=3\nhost up=1');
 SELECT create_stream('t', format => 'telegraf', counters => '{net_rx}', gauges => '{*}');
 SELECT publish('t', '{"name": "net", "fields": {"rx": 1, "speed": "2", "name": "x", "up": true}}');
+-- A name is unescaped also after a bad value.
+SELECT publish('t', '{"name": "net", "fields": {"rx": -1, "a\/b": 1}}');
 SELECT create_stream('p', format => 'prometheus_json', counters => '{*_sum}', gauges => '{wait}');
 SELECT publish('p', '{"name": "wait", "value": "1", "labels": {"quantile": "0.5"}}
     {"name": "wait_sum", "value": "2"} {"name": "other", "value": "3"}');

@@ -44,6 +44,10 @@ take_sample(SampleSink *sink, Slice key, CrSample sample)
 static void
 take_start(SampleSink *sink, Slice key, CrTime start, CrTime time)
 {
+	Intake *intake = (Intake *) sink;
+
+	if (start >= intake->earliest_time)
+		start_times_note(parser_start_times(intake->parser), key, start, time);
 }
 
 /* The message's position, asked for once however many rejects it has. */
@@ -151,10 +155,14 @@ void
 intake_end(Intake *intake)
 {
 	Progress *progress = intake->progress;
+	StartTimes *starts = parser_start_times(intake->parser);
 
 	if (intake->messages == 0)
 		return;
 	batch_end(intake->batch);
+	if (starts != NULL)
+		intake->samples += start_times_write(starts, intake->stream,
+											 intake->batch, intake->segment);
 	if (intake->rejects)
 		rejects_end(intake->rejects);
 

@@ -124,6 +124,8 @@ parser_create(const Stream *stream)
 						? DECLARED_EVER
 						: DECLARED_IN_MESSAGE;
 	parser->metric_writer = metric_writer_create(stream->id);
+	if (parser->zero_at_start)
+		parser->start_times = start_times_create();
 	parser->scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate record", ALLOCSET_DEFAULT_SIZES);
 	parser->try_memory =
@@ -138,6 +140,12 @@ parser_create(const Stream *stream)
 	if (parser->format->prepare)
 		parser->state = parser->format->prepare(stream);
 	return parser;
+}
+
+StartTimes *
+parser_start_times(const Parser *parser)
+{
+	return parser->start_times;
 }
 
 /* A given label may have its column's name, or the one that messages use. */

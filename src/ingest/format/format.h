@@ -8,6 +8,7 @@
 #include "datatype/timestamp.h"
 
 #include "ingest/format/sink.h"
+#include "ingest/start_times.h"
 #include "store/catalog/stream.h"
 
 typedef struct Parser Parser;
@@ -18,6 +19,10 @@ typedef struct Parser Parser;
  * It writes the catalog of metrics, so after an abort it must be thrown away.
  */
 extern Parser *parser_create(const Stream *stream);
+
+/* What the parser's sinks remember of start times; NULL without zero.at.start.
+ */
+extern StartTimes *parser_start_times(const Parser *parser);
 
 /* Set the labels of the messages that follow; see message_labels.h. */
 extern void parser_set_labels(Parser *parser, Slice labels);

@@ -1,43 +1,165 @@
 /*
  * json.c
- *	  The json format: any objects, with the time, labels and counters at paths
+ *	  The json format: any objects, with the time, labels and metrics at paths
  *	  that the stream gives.
+ *
+ * A document is a record, and so is each element of an array that a path enters
+ * with "[]".  The paths that lead into the same records make up a scope.  A
+ * record has the metrics of its own scope, with the time and labels of that and
+ * the scopes around it.
  */
 #include "postgres.h"
+
+#include "mb/pg_wchar.h"
 
 #include "ingest/format/json.h"
 #include "ingest/format/json_document.h"
 #include "ingest/format/record.h"
 
-/* Something that the stream reads, and what the document has there. */
+#define ELEMENTS "[]"
+
+/* A path this long is too long for a metric in any encoding. */
+#define LONG_PATH (MAX_MULTIBYTE_CHAR_LEN * (SERIES_MAX_METRIC_BYTES + 1))
+
+/* Something that the stream reads, and what the record has there. */
 typedef struct Field
 {
-	Utf8Mapping mapping;
-	MetricType type;
+	Slice path; /* within its scope, followed by a NUL */
 	JsonItem item;
+	bool faulty; /* the item is known to be no time or label */
+	Slice name;
+	MetricType type;
 } Field;
+
+typedef struct Scope
+{
+	Slice path;	  /* from the document, such as "ports[]" */
+	Field *array; /* in the scope around it */
+	List *fields; /* sorted by path, so that those within an object are adjacent
+				   */
+	List *metrics; /* those of them that are */
+	List *inner;   /* of Scope */
+} Scope;
 
 typedef struct JsonState
 {
-	Field *fields; /* the time, the labels, the counters */
-	int first_counter;
-	int count;
-	Field **by_path; /* so that the fields within an object are adjacent */
+	Scope document;
+	JsonItem document_item;
+	List *times; /* of Field, in all scopes */
+	List *labels;
+
+	/* For the patterns */
+	MetricRules rules;
+	StringInfoData path;
 } JsonState;
 
-static void
-add_field(JsonState *state, const char *name, const char *path, MetricType type)
+/* What the samples of one record share. */
+typedef struct Record
 {
-	Field *field = &state->fields[state->count];
+	Parser *parser;
+	JsonState *state;
+	const Scope *scope;
+	bool begun;
+	bool usable;
+	TimestampTz time;
+} Record;
 
-	field->mapping =
-		(Utf8Mapping){slice_from_server(name), slice_from_server(path)};
-	field->type = type;
-	state->by_path[state->count++] = field;
+static Field *
+add_field(Scope *scope, const char *path, size_t size)
+{
+	Field *field = palloc0(sizeof(Field));
+
+	field->path = (Slice){pnstrdup(path, size), (int) size};
+	scope->fields = lappend(scope->fields, field);
+	return field;
+}
+
+/* Where a path next enters an array, or NULL. */
+static const char *
+find_elements(const char *path)
+{
+	for (const char *p = path; (p = strstr(p, ELEMENTS)) != NULL; p++)
+		if (p[2] == '\0' || p[2] == '.' || strncmp(p + 2, ELEMENTS, 2) == 0)
+			return p;
+	return NULL;
+}
+
+/* Find or make the scope of a path, and leave in *rest what follows it. */
+static Scope *
+enter_scope(Scope *scope, const char *path, const char **rest)
+{
+	const char *brackets;
+
+	*rest = path;
+	for (int depth = 0;
+		 depth < MESSAGE_MAX_DEPTH && (brackets = find_elements(*rest)) != NULL;
+		 depth++)
+	{
+		Slice prefix = slice_between(path, brackets + strlen(ELEMENTS));
+		Scope *inner = NULL;
+		ListCell *cell;
+
+		foreach (cell, scope->inner)
+			if (slice_is(((Scope *) lfirst(cell))->path, prefix))
+				inner = lfirst(cell);
+		if (inner == NULL)
+		{
+			inner = palloc0(sizeof(Scope));
+			inner->path = prefix;
+			inner->array = add_field(scope, *rest, brackets - *rest);
+			scope->inner = lappend(scope->inner, inner);
+		}
+		scope = inner;
+		*rest = slice_end(prefix) + (*slice_end(prefix) == '.');
+	}
+	return scope;
 }
 
 static void
-add_fields(JsonState *state, List *mappings, MetricType type)
+add_named_field(Scope *scope, List **list, const char *path, Slice name,
+				MetricType type)
+{
+	Field *field = add_field(scope, path, strlen(path));
+
+	field->name = name;
+	field->type = type;
+	if (list == NULL)
+		list = &scope->metrics;
+	*list = lappend(*list, field);
+}
+
+/* Add to "list" or, given none, to the metrics.  A key may hold brackets too.
+ */
+static void
+add_path(JsonState *state, List **list, const char *name, const char *path,
+		 MetricType type)
+{
+	const char *whole = slice_from_server(path).data;
+	const char *rest;
+	Scope *scope = enter_scope(&state->document, whole, &rest);
+
+	add_named_field(&state->document, list, whole, slice_from_server(name),
+					type);
+	if (scope != &state->document)
+		add_named_field(scope, list, rest, slice_from_server(name), type);
+}
+
+static void
+add_pattern(JsonState *state, const char *pattern)
+{
+	const char *rest;
+	Scope *scope =
+		enter_scope(&state->document, slice_from_server(pattern).data, &rest);
+
+	if (scope != &state->document &&
+		memchr(scope->path.data, '*', scope->path.size))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid pattern \"%s\"", pattern),
+				errdetail("The path to an array must be spelled out."));
+}
+
+static void
+add_mappings(JsonState *state, List **list, List *mappings, MetricType type)
 {
 	ListCell *cell;
 
@@ -45,23 +167,34 @@ add_fields(JsonState *state, List *mappings, MetricType type)
 	{
 		const Mapping *mapping = lfirst(cell);
 
-		add_field(state, mapping->name, mapping->path, type);
+		if (mapping->pattern)
+			add_pattern(state, mapping->path);
+		else
+			add_path(state, list, mapping->name, mapping->path, type);
 	}
 }
 
 static int
-compare_fields(const void *a, const void *b)
+compare_fields(const ListCell *a, const ListCell *b)
 {
-	return slice_compare((*(Field *const *) a)->mapping.path,
-						 (*(Field *const *) b)->mapping.path);
+	return slice_compare(((Field *) lfirst(a))->path,
+						 ((Field *) lfirst(b))->path);
+}
+
+static void
+sort_fields(Scope *scope)
+{
+	ListCell *cell;
+
+	list_sort(scope->fields, compare_fields);
+	foreach (cell, scope->inner)
+		sort_fields(lfirst(cell));
 }
 
 static void *
 prepare(const Stream *stream)
 {
 	JsonState *state = palloc0(sizeof(JsonState));
-	int count = 1 + list_length(stream->labels) +
-				list_length(stream->counters) + list_length(stream->gauges);
 
 	if (stream->counters == NIL && stream->gauges == NIL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -69,14 +202,15 @@ prepare(const Stream *stream)
 				errhint("Name the fields that hold counters, as in counters => "
 						"'{bytes_in=network.in.bytes}'."));
 
-	state->fields = palloc0(sizeof(Field) * count);
-	state->by_path = palloc(sizeof(Field *) * count);
-	add_field(state, "ts", stream->time_field, METRIC_UNKNOWN);
-	add_fields(state, stream->labels, METRIC_UNKNOWN);
-	state->first_counter = state->count;
-	add_fields(state, stream->counters, METRIC_COUNTER);
-	add_fields(state, stream->gauges, METRIC_GAUGE);
-	qsort(state->by_path, count, sizeof(Field *), compare_fields);
+	state->document.path = LITERAL("");
+	add_path(state, &state->times, "ts", stream->time_field, METRIC_UNKNOWN);
+	add_mappings(state, &state->labels, stream->labels, METRIC_UNKNOWN);
+	add_mappings(state, NULL, stream->counters, METRIC_COUNTER);
+	add_mappings(state, NULL, stream->gauges, METRIC_GAUGE);
+	sort_fields(&state->document);
+	state->rules = metric_rules_make(stream);
+	state->rules.all_counters = false;
+	initStringInfo(&state->path);
 	return state;
 }
 
@@ -84,7 +218,7 @@ prepare(const Stream *stream)
 static inline bool
 path_has(const Field *field, int offset, Slice key, char then)
 {
-	const Slice *path = &field->mapping.path;
+	const Slice *path = &field->path;
 
 	return path->size >= offset + key.size &&
 		   path->data[offset + key.size] == then &&
@@ -96,7 +230,8 @@ path_has(const Field *field, int offset, Slice key, char then)
  * bytes.  A key may hold dots, and so take several steps of a path at once.
  */
 static void
-collect_object(JsonReader *reader, Field **fields, int count, int offset)
+collect_object(JsonReader *reader, const ListCell *fields, int count,
+			   int offset)
 {
 	Slice key;
 
@@ -110,7 +245,7 @@ collect_object(JsonReader *reader, Field **fields, int count, int offset)
 		CHECK_FOR_INTERRUPTS();
 		if (start < reader->end && *start == '{')
 			for (int i = count - 1; i >= 0; i--)
-				if (path_has(fields[i], offset, key, '.'))
+				if (path_has(lfirst(&fields[i]), offset, key, '.'))
 				{
 					first = i;
 					within++;
@@ -126,8 +261,34 @@ collect_object(JsonReader *reader, Field **fields, int count, int offset)
 			item = json_read_item(reader);
 
 		for (int i = 0; i < count; i++)
-			if (path_has(fields[i], offset, key, '\0'))
-				fields[i]->item = item;
+			if (path_has(lfirst(&fields[i]), offset, key, '\0'))
+				((Field *) lfirst(&fields[i]))->item = item;
+	}
+}
+
+static inline void
+clear_fields(const Scope *scope)
+{
+	ListCell *cell;
+
+	foreach (cell, scope->fields)
+	{
+		Field *field = lfirst(cell);
+
+		field->item = (JsonItem){0};
+		field->faulty = false;
+	}
+}
+
+static void
+clear_inner_scopes(const Scope *scope)
+{
+	ListCell *cell;
+
+	foreach (cell, scope->inner)
+	{
+		clear_fields(lfirst(cell));
+		clear_inner_scopes(lfirst(cell));
 	}
 }
 
@@ -135,46 +296,229 @@ static void
 collect(JsonReader *reader)
 {
 	JsonState *state = reader->parser->state;
+	const Scope *document = &state->document;
+	const char *start = reader->next - 1;
 
-	for (int i = 0; i < state->count; i++)
-		state->fields[i].item = (JsonItem){0};
-	collect_object(reader, state->by_path, state->count, 0);
+	/* An error may have cut the last document short within an array. */
+	clear_inner_scopes(document);
+	clear_fields(document);
+	collect_object(reader, list_head(document->fields),
+				   list_length(document->fields), 0);
+	state->document_item =
+		(JsonItem){start, (int) (reader->next - start), ITEM_OBJECT};
+}
+
+static inline bool
+read_time(Record *record)
+{
+	Field *field = llast(record->state->times);
+
+	if (field->item.type == ITEM_NULL)
+		field = linitial(record->state->times);
+	if (field->faulty ||
+		!json_item_time(record->parser, field->item, &record->time))
+	{
+		field->faulty = true;
+		return false;
+	}
+	if (unlikely(field->item.type == ITEM_NULL))
+		warnings_no_time(&record->parser->warnings);
+	return true;
+}
+
+static inline bool
+read_labels(Record *record)
+{
+	ListCell *cell;
+
+	foreach (cell, record->state->labels)
+	{
+		Field *label = lfirst(cell);
+		Slice value;
+
+		if (label->item.type == ITEM_NULL)
+			continue;
+		label->faulty =
+			label->faulty ||
+			!json_item_label(record->parser,
+							 label->path.size > 0 ? label->path : label->name,
+							 label->item, &value);
+		if (label->faulty ||
+			!parser_add_label(record->parser, label->name, value))
+			return false;
+	}
+	return true;
+}
+
+/* A fault costs only its own record, though the reject is the whole document.
+ */
+static pg_noinline bool
+begin_after_fault(Record *record)
+{
+	Parser *parser = record->parser;
+	char first_fault[sizeof(parser->fault)];
+	bool usable;
+
+	strlcpy(first_fault, parser->fault, sizeof(first_fault));
+	parser_forget_fault(parser);
+	usable = read_time(record) && read_labels(record);
+	strlcpy(parser->fault, first_fault, sizeof(parser->fault));
+	return usable;
+}
+
+/* The time and labels of a record without metrics are not our concern. */
+static inline void
+emit_sample(Record *record, Slice name, MetricType type, JsonItem item)
+{
+	if (!record->begun)
+		record->usable = unlikely(parser_has_fault(record->parser))
+							 ? begin_after_fault(record)
+							 : read_time(record) && read_labels(record);
+	record->begun = true;
+	if (record->usable)
+		parser_emit_as(record->parser, name, type, record->time,
+					   json_item_text(record->parser, item));
+}
+
+static bool
+is_read_by_path(const Scope *scope, JsonItem item)
+{
+	ListCell *cell;
+
+	foreach (cell, scope->fields)
+		if (((Field *) lfirst(cell))->item.data == item.data)
+			return true;
+	return false;
+}
+
+/* Emit a value whose path is in state->path, if a pattern matches that. */
+static void
+match_value(Record *record, JsonItem item)
+{
+	JsonState *state = record->state;
+	Slice path = {state->path.data, state->path.len};
+	MetricType type = METRIC_UNKNOWN;
+
+	if (json_item_is_numeric(item) && !is_read_by_path(record->scope, item) &&
+		metric_rules_keep(&state->rules, path, &type))
+		emit_sample(record, path, type, item);
+}
+
+static void
+match_object(Record *record, JsonReader *reader)
+{
+	StringInfo path = &record->state->path;
+	int size = path->len;
+	Slice key;
+
+	while (json_next_member(reader, &key))
+	{
+		CHECK_FOR_INTERRUPTS();
+		path->len = size;
+		if (size > 0)
+			appendStringInfoChar(path, '.');
+		appendBinaryStringInfo(path, key.data, key.size);
+		if (path->len > LONG_PATH)
+			parser_fault(
+				record->parser,
+				"a path exceeds the limit of 1 KiB for a metric's name");
+		if (path->len > LONG_PATH || !json_check_key(record->parser, key))
+			json_read_item(reader);
+		else if (json_enter(reader, '{'))
+			match_object(record, reader);
+		else
+			match_value(record, json_read_item(reader));
+	}
+}
+
+static void
+match_patterns(Record *record, JsonItem item)
+{
+	StringInfo path = &record->state->path;
+
+	resetStringInfo(path);
+	appendBinaryStringInfo(path, record->scope->path.data,
+						   record->scope->path.size);
+	if (item.type == ITEM_OBJECT)
+	{
+		JsonReader reader = json_reopen(record->parser, item);
+
+		match_object(record, &reader);
+	}
+	else
+		match_value(record, item);
+}
+
+static void emit_array(Parser *parser, const Scope *scope);
+
+/* Emit a record whose fields have been collected, and those within it. */
+static inline void
+emit_record(Parser *parser, const Scope *scope, JsonItem item)
+{
+	Record record = {parser, parser->state, scope};
+	ListCell *cell;
+
+	foreach (cell, scope->metrics)
+	{
+		const Field *metric = lfirst(cell);
+
+		if (metric->item.type != ITEM_NULL)
+			emit_sample(&record, metric->name, metric->type, metric->item);
+		else if (unlikely(metric->item.data))
+			parser_no_value(parser, metric->name);
+	}
+	if (record.state->rules.pattern_count > 0)
+		match_patterns(&record, item);
+	foreach (cell, scope->inner)
+		emit_array(parser, lfirst(cell));
+}
+
+static void
+emit_element(Parser *parser, const Scope *scope, JsonItem element)
+{
+	ListCell *cell;
+
+	parser_forget_labels(parser);
+	MemoryContextReset(parser->scratch);
+	CHECK_FOR_INTERRUPTS();
+
+	if (element.type == ITEM_OBJECT)
+	{
+		JsonReader reader = json_reopen(parser, element);
+
+		collect_object(&reader, list_head(scope->fields),
+					   list_length(scope->fields), 0);
+	}
+	foreach (cell, scope->fields)
+		if (((Field *) lfirst(cell))->path.size == 0)
+			((Field *) lfirst(cell))->item = element;
+	emit_record(parser, scope, element);
+	clear_fields(scope);
+}
+
+/* Some writers leave the brackets off an array of one. */
+static void
+emit_array(Parser *parser, const Scope *scope)
+{
+	JsonItem array = scope->array->item;
+
+	if (array.type == ITEM_ARRAY)
+	{
+		JsonReader reader = json_reopen(parser, array);
+
+		while (json_next_element(&reader))
+			emit_element(parser, scope, json_read_item(&reader));
+	}
+	else if (array.type != ITEM_NULL)
+		emit_element(parser, scope, array);
 }
 
 static void
 emit(Parser *parser)
 {
 	const JsonState *state = parser->state;
-	const Field *counter = &state->fields[state->first_counter];
-	const Field *end = &state->fields[state->count];
-	TimestampTz time;
 
-	for (const Field *each = counter; each < end; each++)
-		if (unlikely(each->item.type == ITEM_NULL && each->item.data))
-			parser_no_value(parser, each->mapping.name);
-
-	/* The time and labels of another kind of document are not our concern. */
-	while (counter < end && counter->item.type == ITEM_NULL)
-		counter++;
-	if (counter == end || !json_item_time(parser, state->fields[0].item, &time))
-		return;
-	if (unlikely(state->fields[0].item.type == ITEM_NULL))
-		warnings_no_time(&parser->warnings);
-
-	for (int i = 1; i < state->first_counter; i++)
-	{
-		const Field *label = &state->fields[i];
-		Slice value;
-
-		if (!json_item_label(parser, label->mapping.path, label->item,
-							 &value) ||
-			!parser_add_label(parser, label->mapping.name, value))
-			return;
-	}
-	for (; counter < end; counter++)
-		if (counter->item.type != ITEM_NULL)
-			parser_emit_as(parser, counter->mapping.name, counter->type, time,
-						   json_item_text(parser, counter->item));
+	emit_record(parser, &state->document, state->document_item);
 }
 
 static void

@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include "ingest/format/json_document.h"
+#include "ingest/format/number.h"
 #include "ingest/format/record.h"
 #include "ingest/format/sample_time.h"
 
@@ -313,6 +314,18 @@ json_item_label(Parser *parser, Slice name, JsonItem item, Slice *value)
 		parser_fault_in(parser, "label", name,
 						"is an object or array, not text");
 	return !parser_has_fault(parser);
+}
+
+bool
+json_item_is_numeric(JsonItem item)
+{
+	Decimal number;
+	Slice text;
+
+	if (item.type != ITEM_STRING)
+		return item.type == ITEM_NUMBER;
+	text = slice_trim((Slice){item.data, item.size});
+	return decimal_read(text, &number) || number_is_special(text);
 }
 
 bool

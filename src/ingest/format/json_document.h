@@ -28,6 +28,9 @@ extern bool json_item_time(Parser *parser, JsonItem item, TimestampTz *time);
 extern bool json_item_label(Parser *parser, Slice name, JsonItem item,
 							Slice *value);
 
+/* Is the item a number?  It may be quoted. */
+extern bool json_item_is_numeric(JsonItem item);
+
 /* Is the item, a member of this name, an object or absent?  Else a fault. */
 extern bool json_check_object(Parser *parser, const char *name, JsonItem item);
 

@@ -117,6 +117,12 @@ read_unusual_string(JsonReader *reader, const char *p)
 		escaped |= !IS_HIGHBIT_SET(*p);
 		p += *p == '\\' && end - p > 1 && p[1] != '\n';
 	}
+	if (reader->checked)
+	{
+		reader->next = p + 1;
+		return (JsonItem){start + 1, (int) (p - start - 1), ITEM_STRING,
+						  escaped};
+	}
 	parser_check_text(parser, slice_between(start, p));
 	if (p == end || *p != '"')
 	{

@@ -38,7 +38,8 @@ typedef struct JsonReader
 	const char *next;
 	const char *end;
 	int depth;
-	bool opened; /* nothing of the innermost container has been read */
+	bool opened;  /* nothing of the innermost container has been read */
+	bool checked; /* the text has been read before, without a fault */
 	const char *broken_at; /* NULL unless it is broken */
 } JsonReader;
 
@@ -76,7 +77,8 @@ json_reopen(Parser *parser, JsonItem item)
 	return (JsonReader){.parser = parser,
 						.next = item.data + 1,
 						.end = item.data + item.size,
-						.opened = true};
+						.opened = true,
+						.checked = true};
 }
 
 #endif

@@ -55,6 +55,7 @@ struct Parser
 	MetricRules rules;
 	FamilyScope scope; /* of the declarations that decide what is kept */
 	MetricWriter *metric_writer;
+	struct StartTimes *start_times;
 
 	MemoryContext try_memory; /* for parser_try */
 

@@ -12,6 +12,8 @@
 #include "ingest/format/label_cache.h"
 #include "ingest/format/lines.h"
 #include "ingest/format/prometheus.h"
+#include "ingest/format/prometheus_created.h"
+#include "ingest/format/prometheus_syntax.h"
 #include "ingest/format/record.h"
 #include "ingest/format/sample_time.h"
 
@@ -21,95 +23,22 @@ typedef struct PrometheusState
 {
 	LabelCache *label_cache;
 	uint64 given_changes; /* the parser's, when the cache was cleared */
+	CreatedTimes created;
 } PrometheusState;
 
 typedef struct Page
 {
 	Parser *parser;
 	LabelCache *label_cache;
+	const CreatedTimes *created; /* NULL unless zeros are wanted */
 	bool open_metrics;
+	Slice line;
 	bool timed; /* the line gave a time that could be read */
 
 	/* The lines of a scrape share one time, which is read once. */
 	Slice time_text;
 	TimestampTz time;
 } Page;
-
-/* A name ends at white space or at punctuation of the format. */
-static const bool ends_name[256] = {
-	[' '] = true, ['\t'] = true, ['\r'] = true, ['{'] = true, ['}'] = true,
-	['"'] = true, [','] = true,	 ['='] = true,	['#'] = true};
-
-static inline const char *
-skip_name(const char *p, const char *end)
-{
-	while (p < end && !ends_name[(unsigned char) *p])
-		p++;
-	return p;
-}
-
-/* The next run of bytes other than blanks, or an empty one. */
-static inline Slice
-next_word(const char *p, const char *end)
-{
-	const char *start = p = skip_blanks(p, end);
-
-	while (p < end && !is_blank(*p))
-		p++;
-	return slice_between(start, p);
-}
-
-/* Any other backslash stands for itself, as Prometheus has it. */
-static Slice
-unescape(Parser *parser, Slice text)
-{
-	char *start = MemoryContextAlloc(parser->scratch, text.size);
-	char *out = start;
-
-	for (const char *p = text.data; p < slice_end(text); p++)
-	{
-		if (*p == '\\' && p + 1 < slice_end(text) &&
-			(p[1] == 'n' || p[1] == '\\' || p[1] == '"'))
-		{
-			p++;
-			*out++ = *p == 'n' ? '\n' : *p;
-		}
-		else
-			*out++ = *p;
-	}
-	return slice_between(start, out);
-}
-
-static pg_attribute_always_inline const char *
-read_quoted(Parser *parser, const char *p, const char *end, Slice *text)
-{
-	const char *start = ++p;
-	bool escaped = false;
-
-	for (; p < end && *p != '"'; p++)
-		if (unlikely(*p == '\\') && end - p > 1)
-		{
-			escaped = true;
-			p++;
-		}
-	if (p == end)
-		return lines_expected(parser, "a closing quote", p, end);
-	*text = slice_between(start, p);
-	if (escaped)
-		*text = unescape(parser, *text);
-	return p + 1;
-}
-
-static pg_attribute_always_inline const char *
-read_name(Parser *parser, const char *p, const char *end, const char *expected,
-		  Slice *name)
-{
-	if (p < end && *p == '"')
-		return read_quoted(parser, p, end, name);
-	*name = slice_between(p, skip_name(p, end));
-	return name->size > 0 ? slice_end(*name)
-						  : lines_expected(parser, expected, p, end);
-}
 
 typedef struct Series
 {
@@ -195,6 +124,7 @@ read_value_and_time(Page *page, const char *p, const char *end, Slice metric)
 {
 	Parser *parser = page->parser;
 	Slice value = next_word(p, end);
+	TimestampTz time;
 
 	if (value.size == 0)
 	{
@@ -218,8 +148,12 @@ read_value_and_time(Page *page, const char *p, const char *end, Slice metric)
 			return;
 		page->timed = true;
 	}
-	parser_emit_text(parser, metric,
-					 page->timed ? page->time : parser->message_time, value);
+	time = page->timed ? page->time : parser->message_time;
+	if (unlikely(page->created) &&
+		time <= page->created->latest + START_MAX_AGE)
+		parser_set_start(parser,
+						 created_times_find(page->created, parser, page->line));
+	parser_emit_text(parser, metric, time, value);
 }
 
 /* Read a line from its labels on.  Return the labels' text, if it has any. */
@@ -400,9 +334,15 @@ read_message(Parser *parser, Slice message)
 	if (state->given_changes != parser->given_changes)
 		label_cache_clear(state->label_cache);
 	state->given_changes = parser->given_changes;
+	if (parser->zero_at_start)
+	{
+		created_times_read(&state->created, parser, message);
+		page.created = state->created.count > 0 ? &state->created : NULL;
+	}
 	while (lines_next(&lines, &line))
 	{
 		page.timed = false;
+		page.line = line;
 		if (line.data[0] == '#')
 			read_comment(parser, line);
 		else
@@ -419,6 +359,7 @@ prepare(const Stream *stream)
 	PrometheusState *state = palloc0(sizeof(PrometheusState));
 
 	state->label_cache = label_cache_create();
+	state->created = created_times_make();
 	return state;
 }
 

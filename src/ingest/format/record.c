@@ -254,7 +254,8 @@ emit_sample(Parser *parser, Slice metric, MetricType type, CrSample sample)
 					 pg_mbcliplen(problem, (int) strlen(problem),
 								  sizeof(parser->fault) - 1),
 					 problem);
-	else if (unlikely(parser->start != DT_NOBEGIN) && type != METRIC_GAUGE &&
+	else if (unlikely(parser->start >= time - START_MAX_AGE) &&
+			 time_is_in_range(parser->start) && type != METRIC_GAUGE &&
 			 sample.value.whole <= cr_counter_limit(parser->value_type))
 		parser->sink->start(parser->sink, key, parser->start, time);
 }

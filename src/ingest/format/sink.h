@@ -5,11 +5,16 @@
 #ifndef INGEST_FORMAT_SINK_H
 #define INGEST_FORMAT_SINK_H
 
+#include "datatype/timestamp.h"
+
 #include "core/sample.h"
 #include "store/series/series_key.h"
 
 #define MESSAGE_MAX_BYTES (16 * 1024 * 1024)
 #define MESSAGE_MAX_DEPTH 64
+
+/* An older start time is passed over: the counter was not watched since. */
+#define START_MAX_AGE (15 * USECS_PER_MINUTE)
 
 /* Where a parser's findings go.  Arguments last only for the call. */
 typedef struct SampleSink

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "ingest/format/json_document.h"
-#include "ingest/format/number.h"
 #include "ingest/format/record.h"
 #include "ingest/format/telegraf.h"
 
@@ -72,19 +71,6 @@ begin_samples(Parser *parser, const Document *document, TimestampTz *time)
 	return true;
 }
 
-/* Text and boolean fields are no counters, but numbers may be quoted. */
-static bool
-is_numeric(JsonItem item)
-{
-	Decimal number;
-	Slice text;
-
-	if (item.type != ITEM_STRING)
-		return item.type == ITEM_NUMBER;
-	text = slice_trim((Slice){item.data, item.size});
-	return decimal_read(text, &number) || number_is_special(text);
-}
-
 static void
 emit_metric(Parser *parser, const Document *document)
 {
@@ -109,7 +95,7 @@ emit_metric(Parser *parser, const Document *document)
 		Slice metric = parser_join_metric(parser, name, field);
 
 		CHECK_FOR_INTERRUPTS();
-		if (item.type == ITEM_NULL || is_numeric(item)
+		if (item.type == ITEM_NULL || json_item_is_numeric(item)
 				? !parser_wants(parser, metric, METRIC_UNKNOWN)
 				: !parser_names(parser, metric))
 			continue;
@@ -133,6 +119,7 @@ emit_batch(Parser *parser, JsonItem metrics)
 {
 	JsonReader reader = json_reopen(parser, metrics);
 
+	reader.checked = false; /* see collect_into */
 	while (json_next_element(&reader))
 	{
 		const char *start = skip_spaces(reader.next, reader.end);

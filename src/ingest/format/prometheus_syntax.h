@@ -1,0 +1,88 @@
+/*
+ * prometheus_syntax.h
+ *	  The names, words and quoted texts in the lines of a Prometheus page.
+ *
+ * The steps that read return where they stopped, or NULL after a fault.
+ */
+#ifndef INGEST_FORMAT_PROMETHEUS_SYNTAX_H
+#define INGEST_FORMAT_PROMETHEUS_SYNTAX_H
+
+#include "ingest/format/lines.h"
+
+/* A name ends at white space or at punctuation of the format. */
+static const bool ends_name[256] = {
+	[' '] = true, ['\t'] = true, ['\r'] = true, ['{'] = true, ['}'] = true,
+	['"'] = true, [','] = true,	 ['='] = true,	['#'] = true};
+
+static inline const char *
+skip_name(const char *p, const char *end)
+{
+	while (p < end && !ends_name[(unsigned char) *p])
+		p++;
+	return p;
+}
+
+/* The next run of bytes other than blanks, or an empty one. */
+static inline Slice
+next_word(const char *p, const char *end)
+{
+	const char *start = p = skip_blanks(p, end);
+
+	while (p < end && !is_blank(*p))
+		p++;
+	return slice_between(start, p);
+}
+
+/* Any other backslash stands for itself, as Prometheus has it. */
+static inline Slice
+unescape(Parser *parser, Slice text)
+{
+	char *start = MemoryContextAlloc(parser->scratch, text.size);
+	char *out = start;
+
+	for (const char *p = text.data; p < slice_end(text); p++)
+	{
+		if (*p == '\\' && p + 1 < slice_end(text) &&
+			(p[1] == 'n' || p[1] == '\\' || p[1] == '"'))
+		{
+			p++;
+			*out++ = *p == 'n' ? '\n' : *p;
+		}
+		else
+			*out++ = *p;
+	}
+	return slice_between(start, out);
+}
+
+static pg_attribute_always_inline const char *
+read_quoted(Parser *parser, const char *p, const char *end, Slice *text)
+{
+	const char *start = ++p;
+	bool escaped = false;
+
+	for (; p < end && *p != '"'; p++)
+		if (unlikely(*p == '\\') && end - p > 1)
+		{
+			escaped = true;
+			p++;
+		}
+	if (p == end)
+		return lines_expected(parser, "a closing quote", p, end);
+	*text = slice_between(start, p);
+	if (escaped)
+		*text = unescape(parser, *text);
+	return p + 1;
+}
+
+static pg_attribute_always_inline const char *
+read_name(Parser *parser, const char *p, const char *end, const char *expected,
+		  Slice *name)
+{
+	if (p < end && *p == '"')
+		return read_quoted(parser, p, end, name);
+	*name = slice_between(p, skip_name(p, end));
+	return name->size > 0 ? slice_end(*name)
+						  : lines_expected(parser, expected, p, end);
+}
+
+#endif
