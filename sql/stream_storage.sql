@@ -28,7 +28,7 @@ REVOKE ALL ON s FROM regress_bystander, PUBLIC;
 SELECT role, has_table_privilege('regress_bystander', storage('s', role), 'SELECT, INSERT, DELETE')
 FROM unnest('{series,staging,layers,packs,chunks,ledger,chores}'::text[]) role;
 
--- Published samples are staged, backfilled ones make a layer, and seal_stream
+-- Published samples are staged, backfilled ones make a sorted run, and seal_stream
 -- leaves one chunk for each series and UTC week.  2024-01-08 is a Monday.
 SELECT counter_rate.publish('s', E'net,host=a in=1i 1704671999999999000\nnet,host=b in=5i 1704671999000000000');
 SELECT counter_rate.wait_for_stream('s');
@@ -103,7 +103,7 @@ SELECT metric, value FROM s
 WHERE host = (SELECT left(string_agg(md5(i::text), ''), 16380) FROM generate_series(1, 512) i);
 DELETE FROM s;
 
--- The ends of time and of values, loose in a layer and then in chunks.
+-- The ends of time and of values, loose in a sorted run and then in chunks.
 INSERT INTO s (ts, metric, value) VALUES
     ('4714-11-24 00:00:00 BC', 'edge', 9223372036854775807), ('1999-12-31 23:59:59.999999', 'edge', 0),
     ('294276-12-31 23:59:59.999999', 'edge', 9223372036854775807),

@@ -83,7 +83,7 @@ require_valid_text(const char *text)
 }
 
 static void
-judge_error(void)
+check_error(void)
 {
 	ErrorData *error = CopyErrorData();
 	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
@@ -111,7 +111,7 @@ run_input(const uint8_t *data, size_t size)
 	PG_CATCH();
 	{
 		MemoryContextSwitchTo(input_memory);
-		judge_error();
+		check_error();
 	}
 	PG_END_TRY();
 	RollbackAndReleaseCurrentSubTransaction();

@@ -43,13 +43,13 @@ step hold { BEGIN; SELECT FROM on_storage('SELECT FROM %1$s_packs FOR SHARE; SEL
 step held { SELECT FROM await($$EXISTS (SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted)$$) }
 step release { SELECT FROM await($$EXISTS (SELECT FROM pg_locks WHERE locktype = 'object' AND NOT granted)$$); COMMIT }
 
-session eraser
-step erase_one { BEGIN; DELETE FROM s WHERE host = '1' }
-step erase_another { BEGIN; DELETE FROM s WHERE host = '2' }
+session deleter
+step delete_one { BEGIN; DELETE FROM s WHERE host = '1' }
+step delete_another { BEGIN; DELETE FROM s WHERE host = '2' }
 step finish { COMMIT }
 
 session user
-step eighth_layer { SELECT FROM put(8, '1 hour') }
+step eighth_run { SELECT FROM put(8, '1 hour') }
 step progress { TABLE progress }
 step read { SELECT count(*), sum(value) FROM s }
 step merged { SELECT FROM await('layers = 1 FROM progress') }
@@ -58,5 +58,5 @@ step retain { SELECT FROM counter_rate.alter_stream('s', settings => jsonb_build
 step swept { SELECT FROM await('NOT sweeping FROM progress') }
 
 permutation
-    hold eighth_layer held erase_one(*) release progress read finish merged progress read
-    seal hold retain held erase_another(*) release progress finish swept read
+    hold eighth_run held delete_one(*) release progress read finish merged progress read
+    seal hold retain held delete_another(*) release progress finish swept read

@@ -76,7 +76,7 @@ sub contents
 sub play
 {
 	my ($case, $table, $keep_second) = @_;
-	my $second = statement($case, 'second', $table, $case->{held} ? 'AND (SELECT gate())' : '');
+	my $second = statement($case, 'second', $table, $case->{held} ? 'AND (SELECT barrier())' : '');
 	$two->query_safe("BEGIN ISOLATION LEVEL $case->{level}");
 	if ($case->{held})
 	{

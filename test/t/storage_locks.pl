@@ -28,11 +28,11 @@ sql($node, put('s', 'a, b') . "; SELECT counter_rate.seal_stream('s')");
 # Each statement is stopped half way, while the command comes to wait for it.
 my %statements = (
 	'an INSERT of new series' => "INSERT INTO s (ts, metric, host, value)
-	    SELECT now(), 'v', 'new' || i, 1 FROM generate_series(1, 2) i WHERE i = 1 OR gate()",
+	    SELECT now(), 'v', 'new' || i, 1 FROM generate_series(1, 2) i WHERE i = 1 OR barrier()",
 	'an INSERT from the stream' => "INSERT INTO s (ts, metric, host, value)
-	    SELECT ts, metric, host || 'x', value FROM s WHERE host IN ('a', 'b') AND gate()",
-	'a DELETE' => "DELETE FROM s WHERE host = 'a' AND gate()",
-	'a query' => "SELECT (SELECT count(*) FROM s WHERE host = 'a' AND gate()),
+	    SELECT ts, metric, host || 'x', value FROM s WHERE host IN ('a', 'b') AND barrier()",
+	'a DELETE' => "DELETE FROM s WHERE host = 'a' AND barrier()",
+	'a query' => "SELECT (SELECT count(*) FROM s WHERE host = 'a' AND barrier()),
 	    (SELECT count(*) FROM s WHERE series_id = 1)"
 );
 my @tables = split /\n/,

@@ -65,13 +65,13 @@ sub backfill
 	  . "INSERT INTO s (ts, host, value, metric) SELECT *, 'v' FROM $rows ORDER BY value;";
 }
 
-sub erase
+sub delete_some
 {
 	my $condition = condition();
 	return "DELETE FROM plain WHERE $condition; DELETE FROM s WHERE $condition;";
 }
 
-sub erase_in_vain { return 'BEGIN; DELETE FROM s WHERE ' . condition() . '; ROLLBACK;'; }
+sub delete_in_vain { return 'BEGIN; DELETE FROM s WHERE ' . condition() . '; ROLLBACK;'; }
 sub seal { return "SELECT 'timed out' WHERE NOT counter_rate.seal_stream('s');"; }
 
 # A query that has rows if the two differ.
@@ -119,7 +119,7 @@ SQL
 	  sql($node, "SELECT format('counter_rate_storage.s%s_', id) FROM counter_rate_storage.stream");
 
 	my @actions =
-	  ((\&publish) x 5, (\&backfill) x 5, (\&erase) x 3, \&erase_in_vain, \&seal);
+	  ((\&publish) x 5, (\&backfill) x 5, (\&delete_some) x 3, \&delete_in_vain, \&seal);
 	my $script = '';
 	for my $round (1 .. $rounds)
 	{

@@ -10,7 +10,7 @@ use Exporter 'import';
 our @EXPORT = qw(create_session_functions open_session begin_statement end_statement);
 
 # attempt() runs a statement, and gives its row count and result, or the SQLSTATE
-# of a conflict.  A statement stops at gate() while advisory lock 1 is held.
+# of a conflict.  A statement stops at barrier() while advisory lock 1 is held.
 sub create_session_functions
 {
 	my ($node) = @_;
@@ -26,7 +26,7 @@ BEGIN
 EXCEPTION WHEN serialization_failure OR deadlock_detected THEN
     RETURN 'SQLSTATE ' || SQLSTATE;
 END $$;
-CREATE FUNCTION gate() RETURNS bool LANGUAGE sql
+CREATE FUNCTION barrier() RETURNS bool LANGUAGE sql
     AS 'SELECT pg_advisory_xact_lock_shared(1) IS NOT NULL';
 CREATE FUNCTION await_rest(backend int, mark text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
