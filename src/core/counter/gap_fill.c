@@ -1,7 +1,7 @@
 /*
  * gap_fill.c
  *	  Filling the gaps in one scraper's samples with another's of the same
- *thing.
+ * thing.
  *
  * The union of the two would do if their clocks agreed.  But where one lags,
  * a counter's union falls a little at every other sample, and each fall would

@@ -1,7 +1,7 @@
 /*
  * gap_fill.h
  *	  Filling the gaps in one scraper's samples with another's of the same
- *thing.
+ * thing.
  */
 #ifndef CORE_COUNTER_GAP_FILL_H
 #define CORE_COUNTER_GAP_FILL_H

@@ -7,7 +7,7 @@
  *
  * The work is done as the deleting transaction commits.  It needs the lock on a
  * consumer's progress, which an open transaction must not keep from the
- *consumer.
+ * consumer.
  */
 #include "postgres.h"
 

@@ -4,7 +4,7 @@
  *
  * A request holds resources, a resource scopes, a scope metrics, and a metric
  * data points.  A point is a record, as senders are told how many were
- *rejected.
+ * rejected.
  */
 #include "postgres.h"
 

@@ -3,9 +3,9 @@
  *	  Finding a host's address without blocking.
  *
  * getaddrinfo cannot be interrupted, and takes as long as the name servers
- *like. So it runs in a thread that calls nothing of PostgreSQL's, gets no
- *signals and shares no memory with the backend, which therefore never has to
- *wait for it.
+ * like. So it runs in a thread that calls nothing of PostgreSQL's, gets no
+ * signals and shares no memory with the backend, which therefore never has to
+ * wait for it.
  */
 #include "postgres.h"
 
