@@ -62,6 +62,19 @@ struct SourceReader
 	void (*end)(SourceReader *reader);
 };
 
+/* The time of the last row up to "until" that a reader has, or INT64_MIN. */
+static inline CrTime
+source_latest_time(SourceReader *reader, const Series *series, CrTime until)
+{
+	CrCursor *cursor = reader->open(reader, series);
+	CrTime time;
+
+	cr_cursor_set_view(cursor, CR_VIEW_ROWS, false);
+	time = cr_cursor_latest_time(cursor, until);
+	reader->release(reader, cursor);
+	return time;
+}
+
 /* A source that shows what the current user's query would, or an error. */
 extern SeriesSource *source_open(Oid relid);
 

@@ -78,8 +78,8 @@ expect(Gauge *gauge, CrTime from, CrTime to, CrLevel *level)
 	if (marked || level->samples == 0 ||
 		2 * (from - latest) > 3 * (latest - before))
 		return false;
-	*level =
-		(CrLevel){level->last, level->last, level->last, level->last, 0, false};
+	*level = (CrLevel){level->last, level->last, level->last, level->last,
+					   0,			false,		 false};
 	return true;
 }
 

@@ -393,18 +393,26 @@ find_time_before(CrCursor *cursor)
 	return before;
 }
 
+CrTime
+cr_cursor_latest_time(CrCursor *cursor, CrTime until)
+{
+	CrTime since = cursor->since;
+	CrTime latest;
+
+	cursor->since = (until < CR_TIME_MAX ? until : CR_TIME_MAX) + 1;
+	latest = find_time_before(cursor);
+	cursor->since = since;
+	return latest;
+}
+
 void
 cr_cursor_keep_latest(CrCursor *cursor)
 {
-	CrTime earliest = cursor->neighbours ? CR_TIME_MIN : cursor->since;
-	CrTime latest;
+	CrTime latest = cr_cursor_latest_time(cursor, cursor->until);
 
-	cursor->neighbours = false;
-	cursor->since =
-		(cursor->until < CR_TIME_MAX ? cursor->until : CR_TIME_MAX) + 1;
-	latest = find_time_before(cursor);
-	if (latest != INT64_MIN && latest >= earliest)
+	if (latest != INT64_MIN && (cursor->neighbours || latest >= cursor->since))
 		cursor->since = cursor->until = latest;
+	cursor->neighbours = false;
 }
 
 static void

@@ -73,6 +73,12 @@ typedef enum CrView
 extern void cr_cursor_set_view(CrCursor *cursor, CrView view, bool is_signed);
 
 /*
+ * Before the first block: the time of the last sample up to "until" that the
+ * inputs have and the view shows, in the range or not; or INT64_MIN.
+ */
+extern CrTime cr_cursor_latest_time(CrCursor *cursor, CrTime until);
+
+/*
  * Before the first block: yield only the samples of the latest time in the
  * range or, with neighbours, before it.
  */

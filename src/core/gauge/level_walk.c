@@ -117,8 +117,6 @@ static bool
 stands(CrLevelWalk *walk, CrTime time)
 {
 	CrTime latest = walk->latest.time;
-	uint64_t step;
-	uint64_t silence = cr_elapsed(latest, time);
 
 	if (latest == INT64_MIN ||
 		cr_value_is_nan(cr_kind_of(walk->spec.type), walk->latest.value) ||
@@ -127,9 +125,9 @@ stands(CrLevelWalk *walk, CrTime time)
 	if (!walk->knows_step)
 		walk->before_latest = walk->spec.time_before(walk->spec.arg, latest);
 	walk->knows_step = true;
-	step = cr_elapsed(walk->before_latest, latest);
 	return walk->before_latest != INT64_MIN &&
-		   (silence <= step || silence - step <= step / 2);
+		   cr_level_lasts(cr_elapsed(walk->before_latest, latest),
+						  cr_elapsed(latest, time));
 }
 
 /* Pass the stale marks that come next. */
@@ -173,7 +171,7 @@ cr_level_walk_take(CrLevelWalk *walk, CrTime from, CrTime to, CrLevel *level)
 	last = cr_value_number(type, walk->last_reading);
 	if (readings.count == 0)
 	{
-		*level = (CrLevel){last, last, last, last, 0, false};
+		*level = (CrLevel){last, last, last, last, 0, false, false};
 		return walk->latest.time < from && stands(walk, from);
 	}
 	*level = (CrLevel){cr_readings_mean(type, &readings),
@@ -181,6 +179,7 @@ cr_level_walk_take(CrLevelWalk *walk, CrTime from, CrTime to, CrLevel *level)
 					   cr_value_number(type, readings.greatest),
 					   last,
 					   readings.count,
-					   cr_readings_overflowed(type, &readings)};
+					   cr_readings_overflowed(type, &readings),
+					   false};
 	return true;
 }

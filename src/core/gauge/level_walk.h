@@ -21,7 +21,15 @@ typedef struct CrLevel
 	double last;
 	uint64_t samples; /* NaN aside; 0 if the gauge stands at an earlier one */
 	bool overflowed;  /* the mean is unknown, as their sum is out of range */
+	bool lacks_mean;  /* or as downsampling took the series for a counter */
 } CrLevel;
+
+/* Whether a reading that came after "step" still stands after "silence". */
+static inline bool
+cr_level_lasts(uint64_t step, uint64_t silence)
+{
+	return silence <= step || silence - step <= step / 2;
+}
 
 typedef struct CrLevelSpec
 {
