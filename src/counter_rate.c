@@ -8,6 +8,7 @@
 #include "utils/guc.h"
 
 #include "fdw/wrapper.h"
+#include "http/parameters.h"
 #include "ingest/workers/launcher.h"
 
 PG_MODULE_MAGIC;
@@ -20,5 +21,6 @@ _PG_init(void)
 {
 	wrapper_init();
 	launcher_install();
+	listener_install();
 	MarkGUCPrefixReserved("counter_rate");
 }

@@ -125,6 +125,13 @@
 #define compat_lock_held LockHeldByMe
 #endif
 
+#if PG_VERSION_NUM >= 170000
+#define compat_lasting_wait_event_set(size) CreateWaitEventSet(NULL, size)
+#else
+#define compat_lasting_wait_event_set(size) \
+	CreateWaitEventSet(TopMemoryContext, size)
+#endif
+
 /*
  * Go through a bitmap's pages.  compat_bitmap_next returns false at the end,
  * and otherwise sets a page's offsets and their count, or -1 for all.

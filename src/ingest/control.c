@@ -20,6 +20,7 @@
 #include "store/catalog/release.h"
 #include "store/catalog/segments.h"
 #include "store/catalog/stream_state.h"
+#include "store/catalog/tokens.h"
 
 void
 control_require_launcher(void)
@@ -166,6 +167,7 @@ control_stream_dropped(Oid relid, int32 stream_id)
 	segments_delete(stream_id);
 	positions_delete(stream_id);
 	gaps_delete(stream_id);
+	tokens_delete_all(stream_id);
 	metrics_delete(stream_id);
 }
 

@@ -4,8 +4,10 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "utils/timestamp.h"
 
+#include "ingest/format/slice.h"
 #include "ingest/intake.h"
 #include "store/maintenance/expiry.h"
 
@@ -59,6 +61,18 @@ locate(Intake *intake)
 	return intake->position;
 }
 
+static bool
+is_whole(const Message *message, const char *data, size_t size)
+{
+	Slice text;
+
+	if (message->problem || message->size > MESSAGE_MAX_BYTES)
+		return true;
+	text = slice_trim((Slice){message->data, (int) message->size});
+	return (data == message->data || data == text.data) &&
+		   size >= (size_t) text.size;
+}
+
 static void
 take_reject(SampleSink *sink, const char *data, size_t size, const char *reason)
 {
@@ -71,7 +85,8 @@ take_reject(SampleSink *sink, const char *data, size_t size, const char *reason)
 					 .data = data,
 					 .size = oversize ? OVERSIZE_EXCERPT : size,
 					 .labels = message->labels,
-					 .retryable = !oversize && message->problem == NULL,
+					 .retryable = !oversize && message->problem == NULL &&
+								  message->time_unit == TIME_UNIT_BY_FORMAT,
 					 .message_time = message->time,
 					 .reason = reason,
 					 .rejected_at = GetCurrentTimestamp()};
@@ -79,6 +94,14 @@ take_reject(SampleSink *sink, const char *data, size_t size, const char *reason)
 	if (intake->rejects == NULL)
 		intake->rejects = rejects_begin(intake->stream->id, intake->progress);
 	rejects_add(intake->rejects, &reject);
+	if (intake->first_reason[0] == '\0')
+	{
+		strlcpy(intake->first_reason, reason,
+				pg_mbcliplen(reason, (int) strlen(reason),
+							 sizeof(intake->first_reason) - 1) +
+					1);
+		intake->rejected_whole = is_whole(message, data, size);
+	}
 	intake->rejected++;
 	MemoryContextSwitchTo(parser_memory);
 }
@@ -127,7 +150,14 @@ intake_message(Intake *intake, const Message *message, Source *source)
 	if (source)
 		intake->position = NULL;
 
+	intake->first_reason[0] = '\0';
 	parser_set_labels(intake->parser, message->labels);
+	if (message->time_unit != TIME_UNIT_BY_FORMAT)
+		parser_set_time_unit(intake->parser, message->time_unit,
+							 message->time_multiple);
+	else
+		parser_set_time_unit(intake->parser, intake->stream->settings.time_unit,
+							 intake->stream->settings.time_multiple);
 	if (unlikely(message->problem))
 		take_reject(&intake->sink, message->data,
 					message->data ? message->size : 0, message->problem);
@@ -135,6 +165,14 @@ intake_message(Intake *intake, const Message *message, Source *source)
 		parser_read(intake->parser, message->data, message->size, message->time,
 					&intake->sink);
 	intake->ignored += intake->samples + intake->rejected == findings;
+}
+
+void
+intake_message_at(Intake *intake, const Message *message, const char *position)
+{
+	intake->position = position;
+	intake_message(intake, message, NULL);
+	intake->message = NULL;
 }
 
 void
@@ -146,9 +184,7 @@ intake_reject(Intake *intake, const Reject *reject)
 					   .time = reject->message_time,
 					   .partition = reject->partition};
 
-	intake->position = reject->position;
-	intake_message(intake, &message, NULL);
-	intake->message = NULL;
+	intake_message_at(intake, &message, reject->position);
 }
 
 void

@@ -20,6 +20,10 @@ typedef struct Intake
 	int64 rejected;
 	int64 ignored;
 
+	/* If the latest message had rejects: about the first of them. */
+	char first_reason[512];
+	bool rejected_whole;
+
 	/* The rest is private. */
 	TimestampTz last_sample_time;
 	TimestampTz earliest_time; /* that retention would keep */
@@ -44,6 +48,10 @@ extern void intake_begin(Intake *intake, const Stream *stream, Parser *parser,
 /* Read the message that a source has just given. */
 extern void intake_message(Intake *intake, const Message *message,
 						   Source *source);
+
+/* Read one that came another way.  Its rejects show "position". */
+extern void intake_message_at(Intake *intake, const Message *message,
+							  const char *position);
 
 /* Read a reject again. */
 extern void intake_reject(Intake *intake, const Reject *reject);

@@ -3,11 +3,13 @@
 use strict;
 use warnings;
 
+use CounterRate::Listener;
 use CounterRate::Streams;
 use CounterRate::Test;
+use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = start_node('without_libraries');
+my $node = start_node('without_libraries', listen_line('without_libraries'));
 my $address = idle_address();
 
 for my $case ([qw(kafka librdkafka-dev)], [qw(redis libhiredis-dev)])
@@ -20,6 +22,12 @@ for my $case ([qw(kafka librdkafka-dev)], [qw(redis libhiredis-dev)])
 		qr/0A000.*HINT.*$package/s, "$_ names the package to install")
 	  for "$scheme://$address/x", "$scheme/x";
 }
+
+like(
+	slurp_file($node->logfile),
+	qr/without the listener.*libmicrohttpd-dev/s,
+	'so does a server that is told to listen'
+);
 
 create_stream($node, 's', 'inbox');
 sql($node, "SELECT counter_rate.publish('s', '${\ message(1)}')");

@@ -6,7 +6,7 @@ use CounterRate::Streams;
 use CounterRate::Test;
 use Test::More;
 
-my $node = start_node('privileges');
+my $node = start_node('privileges', 'counter_rate.inbox_idle_timeout = 1h');
 my $address = idle_address();
 sql(
 	$node, q{
@@ -32,6 +32,7 @@ as(
 	'alice', qq{
 	SELECT counter_rate.create_stream('alice.s', counters => '{n}');
 	SELECT counter_rate.publish('alice.s', m) FROM unnest(ARRAY['${\ message(1)}', '${\ message(2)}', 'broken']) m;
+	SELECT counter_rate.create_token('alice.s');
 	GRANT SELECT ON alice.s TO reader;
 	GRANT INSERT ON alice.s TO writer;}
 );
@@ -48,6 +49,8 @@ my %calls = (
 	retry_rejects => [q{('alice.s')}],
 	create_stream => [q{('alice.t', counters => '{n}')}],
 	publish => [ q{('alice.s', '')}, 'writer' ],
+	create_token => [ q{('alice.s', 'read')}, 'reader' ],
+	revoke_token => [q{(1)}],
 	wait_for_stream => [ q{('alice.s')}, 'reader', 'writer' ],
 	stream_size => [ q{('alice.s')}, 'reader' ],
 	rates => [ q{('alice.s', 'n', '1 minute')}, 'reader' ],

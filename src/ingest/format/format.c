@@ -206,6 +206,13 @@ parser_set_labels(Parser *parser, Slice labels)
 }
 
 void
+parser_set_time_unit(Parser *parser, TimeUnit unit, int multiple)
+{
+	parser->time_unit = unit;
+	parser->time_multiple = multiple;
+}
+
+void
 parser_read(Parser *parser, const char *data, size_t size, TimestampTz time,
 			SampleSink *sink)
 {

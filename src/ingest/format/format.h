@@ -27,6 +27,9 @@ extern StartTimes *parser_start_times(const Parser *parser);
 /* Set the labels of the messages that follow; see message_labels.h. */
 extern void parser_set_labels(Parser *parser, Slice labels);
 
+/* Likewise the unit of their times, in place of the setting time.unit. */
+extern void parser_set_time_unit(Parser *parser, TimeUnit unit, int multiple);
+
 /*
  * Read one message, in a transaction.  No content raises an error; errors of
  * the sink and the server pass through.  "time" is for samples without one.

@@ -23,6 +23,8 @@ typedef struct Message
 	size_t size;
 	TimestampTz time; /* the broker's time for it; DT_NOBEGIN if it has none */
 	Slice labels;	  /* for each of its series; see message_labels.h */
+	TimeUnit time_unit; /* of its numbers, if it names one of its own */
+	int time_multiple;
 	int32 partition;
 	const char *problem; /* if not NULL, why the message is a reject */
 } Message;

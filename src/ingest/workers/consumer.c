@@ -4,7 +4,8 @@
  *
  * Each pass is one transaction, which commits a batch of samples with its
  * positions, rejects and counts.  After an error all that is in memory is
- * thrown away, and the source is opened again at the committed positions.
+ * thrown away, and the source is opened again at the committed positions.  The
+ * consumer of an inbox also takes the writes that come by HTTP.
  *
  * The worker ends when its inbox is idle or another stream needs its slot.  The
  * job stays, and gets a new worker on a request or by its timer.
@@ -21,6 +22,7 @@
 #include "ingest/workers/life_cycle.h"
 #include "ingest/workers/maintenance_check.h"
 #include "ingest/workers/worker.h"
+#include "ingest/writes.h"
 #include "store/catalog/gaps.h"
 #include "store/catalog/stream_state.h"
 
@@ -39,6 +41,9 @@
 
 /* Whatever batch.timeout allows, as a pause and a seal wait for a batch. */
 #define LONGEST_BATCH (250 * MILLISECOND)
+
+/* The senders of writes wait for the commit, so those gather only this long. */
+#define WRITE_GATHERING (2 * MILLISECOND)
 
 /* The clock is read after this many bytes; a message counts as some more. */
 #define BYTES_PER_CLOCK (64 * 1024)
@@ -71,6 +76,7 @@ typedef struct Pass
 {
 	TimestampTz started_at;
 	int64 messages;
+	bool had_writes;
 	bool idle;			  /* the source had no more at hand */
 	bool behind;		  /* but more is known to be on its way */
 	bool lag_unknown;	  /* or may be */
@@ -166,6 +172,23 @@ meet_gap(Consumer *consumer, const Gap *gap)
 	return true;
 }
 
+/* Take a message, or meet a gap.  Return false if the source has no more. */
+static bool
+take_message(Consumer *consumer, Intake *intake, size_t *bytes)
+{
+	Source *source = consumer->source;
+	Message message = {0};
+	Gap gap;
+	SourceEvent event = source->type->next(source, &message, &gap);
+
+	if (likely(event == SOURCE_MESSAGE))
+		intake_message(intake, &message, source);
+	else if (event == SOURCE_IDLE || !meet_gap(consumer, &gap))
+		return false;
+	*bytes += message.size + BYTES_PER_MESSAGE;
+	return true;
+}
+
 /* Take messages until the segment is full, time is up or none is at hand. */
 static void
 consume(Consumer *consumer, Progress *progress, Pass *pass, TimestampTz now)
@@ -179,26 +202,24 @@ consume(Consumer *consumer, Progress *progress, Pass *pass, TimestampTz now)
 	int64 reject_weight = progress->reject_weight;
 	size_t clock_due = BYTES_PER_CLOCK;
 	size_t bytes = 0;
+	bool has_more = true;
 	Intake intake;
 
 	intake_begin(&intake, stream, consumer->parser, consumer->batch, progress,
 				 progress->segment);
 	while (intake.samples < room)
 	{
-		Message message = {0};
-		Gap gap;
-		SourceEvent event = source->type->next(source, &message, &gap);
+		bool wrote =
+			source->type == &inbox_source && writes_take(my_job->key, &intake);
 
-		if (likely(event == SOURCE_MESSAGE))
-			intake_message(&intake, &message, source);
-		else if (event == SOURCE_IDLE || !meet_gap(consumer, &gap))
+		pass->had_writes |= wrote;
+		has_more = has_more && take_message(consumer, &intake, &bytes);
+		if (!has_more && !wrote)
 		{
 			pass->idle = true;
 			break;
 		}
-
-		bytes += message.size + BYTES_PER_MESSAGE;
-		if (unlikely(bytes >= clock_due))
+		if (unlikely(wrote || bytes >= clock_due))
 		{
 			CHECK_FOR_INTERRUPTS();
 			if (GetCurrentTimestamp() >= deadline)
@@ -335,7 +356,10 @@ run_pass(Consumer *consumer, Pass *pass)
 		else if (!state.restored)
 			stop_waiting(consumer, stream);
 	}
+	if (!runs)
+		writes_refuse(my_job->key, stream != NULL);
 	worker_commit();
+	write_queue_commit();
 	return runs;
 }
 
@@ -469,8 +493,10 @@ rest(Consumer *consumer, const Pass *pass)
 
 	/* Let messages gather, or a trickle would be one commit for each. */
 	if (pass->messages > 0 && !pass->behind)
-		worker_nap(0, Min(pass->started_at - GetCurrentTimestamp(), 0) +
-						  batch_duration(consumer));
+		worker_nap(0,
+				   Min(pass->started_at - GetCurrentTimestamp(), 0) +
+					   Min(batch_duration(consumer),
+						   pass->had_writes ? WRITE_GATHERING : LONGEST_BATCH));
 	if (worker_is_asked(WORK_RUN) || worker_must_yield())
 		duration = 0;
 	source->type->wait(source, (duration + MILLISECOND - 1) / MILLISECOND);
@@ -519,6 +545,7 @@ counter_rate_consumer_main(Datum arg)
 	for (;;)
 	{
 		(void) worker_try(run_passes, &consumer);
+		write_queue_fail();
 		close_all(&consumer);
 		worker_report(false, "waiting to retry");
 		worker_set_state(WORKER_IDLE);

@@ -35,13 +35,6 @@
 /* How long after a lost request all databases are probed again. */
 #define RESCAN_MS 10000
 
-typedef enum Access
-{
-	DATABASE_OPEN,
-	DATABASE_CLOSED, /* to connections, for now */
-	DATABASE_GONE
-} Access;
-
 PGDLLEXPORT void counter_rate_launcher_main(Datum arg);
 
 static List *unprobed; /* OIDs of databases, in TopMemoryContext */
@@ -88,8 +81,8 @@ from_now(int milliseconds)
 	return TimestampTzPlusMilliseconds(GetCurrentTimestamp(), milliseconds);
 }
 
-static Access
-access_to(Form_pg_database database)
+DatabaseAccess
+database_access_of(Form_pg_database database)
 {
 	/* Below -1 is the mark of a DROP DATABASE that was cut short. */
 	if (database->datconnlimit < -1)
@@ -99,18 +92,18 @@ access_to(Form_pg_database database)
 	return database->datistemplate ? DATABASE_GONE : DATABASE_CLOSED;
 }
 
-static Access
+static DatabaseAccess
 database_access(Oid database)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	Access access = DATABASE_GONE;
+	DatabaseAccess access = DATABASE_GONE;
 	HeapTuple row;
 
 	StartTransactionCommand();
 	row = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(database));
 	if (HeapTupleIsValid(row))
 	{
-		access = access_to((Form_pg_database) GETSTRUCT(row));
+		access = database_access_of((Form_pg_database) GETSTRUCT(row));
 		ReleaseSysCache(row);
 	}
 	CommitTransactionCommand();
@@ -134,7 +127,7 @@ list_databases(void)
 		Form_pg_database database = (Form_pg_database) GETSTRUCT(row);
 		MemoryContext transaction = MemoryContextSwitchTo(TopMemoryContext);
 
-		if (access_to(database) != DATABASE_GONE)
+		if (database_access_of(database) != DATABASE_GONE)
 			unprobed = lappend_oid(unprobed, database->oid);
 		MemoryContextSwitchTo(transaction);
 	}
@@ -196,7 +189,7 @@ register_worker(Job *job)
 static StartResult
 start_worker(Job *job)
 {
-	Access access;
+	DatabaseAccess access;
 
 	LWLockRelease(job_control->lock);
 	access = database_access(job->key.database);

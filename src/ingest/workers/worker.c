@@ -102,6 +102,20 @@ check_for_cancel(void)
 		cancelled = InterruptPending = QueryCancelPending = true;
 }
 
+/*
+ * Before PostgreSQL 17 only a role with LOGIN can connect, so we come in as the
+ * bootstrap superuser, and worker_begin gives that up.
+ */
+void
+worker_connect(Oid database)
+{
+	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
+	for (size_t i = 0; i < lengthof(pinned_settings); i++)
+		if (GetConfigOption(pinned_settings[i][0], true, false) != NULL)
+			SetConfigOption(pinned_settings[i][0], pinned_settings[i][1],
+							PGC_SUSET, PGC_S_OVERRIDE);
+}
+
 void
 worker_start(void)
 {
@@ -110,16 +124,7 @@ worker_start(void)
 	take_job();
 	BackgroundWorkerUnblockSignals();
 
-	/*
-	 * Before PostgreSQL 17 only a role with LOGIN can connect, so we come in as
-	 * the bootstrap superuser, and worker_begin gives that up.
-	 */
-	BackgroundWorkerInitializeConnectionByOid(my_job->key.database, InvalidOid,
-											  0);
-	for (size_t i = 0; i < lengthof(pinned_settings); i++)
-		if (GetConfigOption(pinned_settings[i][0], true, false) != NULL)
-			SetConfigOption(pinned_settings[i][0], pinned_settings[i][1],
-							PGC_SUSET, PGC_S_OVERRIDE);
+	worker_connect(my_job->key.database);
 	cancel_timer = RegisterTimeout(USER_TIMEOUT, check_for_cancel);
 	worker_memory = AllocSetContextCreate(
 		TopMemoryContext, "counter_rate worker", ALLOCSET_DEFAULT_SIZES);

@@ -18,6 +18,9 @@ extern Job *my_job;
 /* Take up the job that the launcher has named, and connect to its database. */
 extern void worker_start(void);
 
+/* Only connect, for a worker that has no job. */
+extern void worker_connect(Oid database);
+
 /* Serve interrupts and reloads.  Call it outside a transaction. */
 extern void worker_serve_signals(void);
 

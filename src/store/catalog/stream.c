@@ -249,6 +249,20 @@ stream_open(Oid relid, LOCKMODE mode, bool missing_ok)
 	return stream;
 }
 
+Oid
+stream_relid(int32 id)
+{
+	Table *table = storage_open(&catalog, STORAGE_SHARED, AccessShareLock);
+	TableKey key = {COLUMN_ID, BTEqualStrategyNumber, Int32GetDatum(id)};
+	TableScan *scan = storage_scan(table, "pkey", NULL, &key, 1);
+	Oid relid = storage_next(scan)
+					? DatumGetObjectId(scan->values[COLUMN_RELATION])
+					: InvalidOid;
+
+	end_scan(scan, AccessShareLock);
+	return relid;
+}
+
 void
 stream_check_owner(Oid relid)
 {

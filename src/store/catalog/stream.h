@@ -67,6 +67,9 @@ extern List *stream_list(void);
 /* The id of a relation's stream, or 0 if it has none.  Takes no lock on it. */
 extern int32 stream_id(Oid relid);
 
+/* The reverse: a stream's relation, or InvalidOid. */
+extern Oid stream_relid(int32 id);
+
 /* Raise an error unless the current user has the rights of the owner. */
 extern void stream_check_owner(Oid relid);
 
