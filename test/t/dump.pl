@@ -45,6 +45,17 @@ sql(
 	SELECT counter_rate.publish('$inbox', '${\ message(3)}');}
 );
 
+# This one has declarations, and labels on a reject and on an unread message.
+sql(
+	$node, q{
+	SELECT counter_rate.create_stream('p', format => 'prometheus', counters => '{*_total}', gauges => '{load}',
+		settings => '{"time.max.ahead": "1 day"}');
+	SELECT counter_rate.publish('p', E'# HELP a_total Things.\na_total 1 9000000000\nload 2', '{"host": "a"}');
+	SELECT counter_rate.wait_for_stream('p');
+	SELECT counter_rate.pause_stream('p');
+	SELECT counter_rate.publish('p', E'b_total 3\nother 9', '{"host": "b"}');}
+);
+
 # The others take messages, and seal, while they are dumped.
 my $sent = 0;
 
@@ -78,7 +89,7 @@ for my $jobs (1, 4)
 	$copy->restart if $jobs > 1;
 	is(
 		sql($copy, "SELECT string_agg(state, ' ') FROM counter_rate.streams"),
-		'paused paused paused',
+		'paused paused paused paused',
 		'all are paused'
 	);
 	is(
@@ -86,8 +97,14 @@ for my $jobs (1, 4)
 		status($copy, $_, 'messages'),
 		"$_ has the samples that it counted"
 	) for qw(r k);
-	is(sql($copy, "SELECT count(*), (SELECT count(*) FROM counter_rate.rejects) FROM $inbox"),
-		'2|1', 'so has the inbox, with its reject');
+	is(
+		sql(
+			$copy,
+			"SELECT count(*), (SELECT count(*) FROM counter_rate.rejects WHERE stream = '$inbox'::regclass) FROM $inbox"
+		),
+		'2|1',
+		'so has the inbox, with its reject'
+	);
 
 	sql($copy, 'SELECT counter_rate.resume_stream(stream) FROM counter_rate.streams');
 	is(
@@ -96,12 +113,27 @@ for my $jobs (1, 4)
 		"$_ goes on from its position"
 	) for qw(r k);
 	is(drained($copy, $inbox), '1-3', 'the inbox is read');
+	sql(
+		$copy, q{
+		SELECT counter_rate.wait_for_stream('p');
+		SELECT counter_rate.alter_stream('p', settings => '{"time.max.ahead": null}');
+		SELECT counter_rate.retry_rejects('p');}
+	);
+	is(
+		sql(
+			$copy, q{
+		SELECT value, metric, type, help, labels ->> 'host' FROM p JOIN counter_rate.metrics USING (metric)
+		WHERE stream = 'p'::regclass ORDER BY value}
+		),
+		"1|a_total|counter|Things.|a\n2|load|gauge||a\n3|b_total|counter||b",
+		'gauges, patterns, declarations and the labels of messages are restored'
+	);
 	is(sql($copy, 'SELECT bool_and(counter_rate.seal_stream(stream)) FROM counter_rate.streams'),
 		't', 'all can seal');
 
 	create_stream($copy, 'new', 'inbox');
 	is(sql($copy, "SELECT id FROM counter_rate_storage.stream WHERE relation = 'new'::regclass"),
-		5, 'a new stream gets an unused id');
+		6, 'a new stream gets an unused id');
 	sql($copy,
 		'SELECT counter_rate.drop_stream(s) FROM unnest(ARRAY(SELECT stream FROM counter_rate.streams)) s'
 	);
@@ -115,7 +147,7 @@ $node->command_ok(
 	'pg_restore --clean succeeds');
 is(
 	sql($node, "SELECT string_agg(state, ' ') FROM counter_rate.streams"),
-	'paused paused paused',
+	'paused paused paused paused',
 	'and pauses them'
 );
 

@@ -146,6 +146,40 @@ for my $encoding (qw(latin1 sql_ascii))
 		],
 		"$encoding: reasons"
 	);
+
+	# What is stored as UTF-8 is shown in the database's encoding.
+	feed(
+		$encoding,
+		'page',
+		"'prometheus', gauges => '{g$e_acute*}', settings => '{\"redis.labels\": \"$e_acute\"}'",
+		qq(# HELP "g$e_acute" caf$e_acute\n{"g$e_acute"} 1\n# HELP price $euro\nprice 1)
+	);
+	$redis->command('XADD', "$encoding.page", '*', $e_acute => $_, message => "price 2\nbroken")
+	  for $e_acute, $euro;
+	$node->safe_psql($encoding, "SELECT counter_rate.wait_for_stream('page')");
+	is(
+		$node->safe_psql(
+			$encoding, q{
+			SELECT metric, type, help, series FROM counter_rate.metrics WHERE stream = 'page'::regclass;
+			SELECT labels FROM page WHERE value = 2 ORDER BY labels;
+			SELECT coalesce(labels::text, reason) FROM counter_rate.rejects WHERE stream = 'page'::regclass ORDER BY labels}
+		),
+		join(
+			"\n",
+			"g$e_acute|gauge|caf$e_acute|1",
+			$has_euro
+			? (
+				"price|unknown|$euro|3",
+				(qq({"$e_acute": "$e_acute"}), qq({"$e_acute": "$euro"})) x 2
+			  )
+			: (
+				'price|unknown||2',
+				(qq({"$e_acute": "$e_acute"})) x 2,
+				"a label has a character that the database's encoding lacks"
+			)
+		),
+		"$encoding: help, and labels beside a message"
+	);
 }
 
 done_testing();

@@ -39,6 +39,12 @@ for my $settings ('{"time.max.ahead": "1 day"}', '{"time.unit": "10ms"}')
 	) for "alter_stream('net'", "create_stream('early', counters => '{n}'";
 }
 
+like(
+	old_error("SELECT counter_rate.alter_stream('net', add_counters => '{if_*}')"),
+	qr/55000: a pattern in counters needs version 1.1.0/,
+	'so does a pattern'
+);
+
 # A vacuum's lock on one table stops the migration half-way, and a crash ends it.
 old('ALTER EXTENSION counter_rate UPDATE');
 my $input =
@@ -50,6 +56,11 @@ $holder->pump until $output =~ /held/;
 is(old("SELECT counter_rate.seal_stream('net', '200 ms')"),
 	'f', 'seal_stream does not report success while the migration is held up');
 wait_until('the other tables', sub { old($UNIDENTIFIED) eq 's2_rejects' });
+like(
+	old_error(q{SELECT counter_rate.publish('net', '', '{"host": "a"}')}),
+	qr/55000: stream "net" cannot take labels until.*HINT:  Call counter_rate.seal_stream/s,
+	'labels beside a message wait for the migration'
+);
 $node->stop('immediate');
 $holder->finish;
 $node->start;
@@ -59,6 +70,8 @@ old("SELECT counter_rate.resume_stream('net')");
 wait_until('the migration', sub { old("SELECT to_regclass('$VERSION') IS NOT NULL") eq 't' });
 is(old($UNIDENTIFIED), '', 'a running stream finishes it by itself');
 old("SELECT counter_rate.pause_stream('net'); SELECT counter_rate.seal_stream('net')");
+is(old_error(q{BEGIN; SELECT counter_rate.publish('net', '', '{"host": "a"}'); ROLLBACK}),
+	'', 'then it takes labels');
 old("SELECT new_stream('young'); SELECT counter_rate.pause_stream('young')");
 like(old("TABLE $VERSION UNION TABLE counter_rate_storage.s5_version"),
 	qr/^\d+\z/, 'and has the version of a new stream');

@@ -109,4 +109,22 @@ replicates('it follows updates and deletes in the storage');
 is(sql($subscriber, 'SELECT count(*), sum(value) FROM s'), '40|872', 'and has each sample once');
 is(status($subscriber, 's', 'messages, rejected'), '46|4', 'and the counts');
 
+# The declarations are in a table that all streams share.
+sql(
+	$node, q{
+	INSERT INTO counter_rate_storage.declarations VALUES (2, 'n', now(), 'counter', '', 'Old.');
+	UPDATE counter_rate_storage.declarations SET help = 'New.';
+	SELECT counter_rate.publish('s', 'broken', '{"host": "a"}');}
+);
+drained($node, 's');
+replicates('and the declarations');
+is(
+	sql(
+		$subscriber,
+		'SELECT help FROM counter_rate.metrics; SELECT labels FROM counter_rate.rejects WHERE labels IS NOT NULL'
+	),
+	qq(New.\n{"host": "a"}),
+	'so it has the help, and the labels of a reject'
+);
+
 done_testing();
