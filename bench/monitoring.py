@@ -52,13 +52,13 @@ def size(db: Database, peer: Victoria, estate: Estate, title: str) -> Result:
                   PEER, peer.size() / estate.samples, SIZE, 1)
 
 
+def timed(title: str, panel: panels.Panel, limit: float | None, rounds: int = 11) -> Result:
+    ours, theirs = race(rounds, panel.ours, panel.theirs)
+    return Result(f"{title}: {panel.name}", ours * 1000, PEER, theirs * 1000, "ms", limit)
+
+
 def dashboard(db: Database, peer: Victoria, estate: Estate, title: str, width: int) -> list[Result]:
-    results = []
-    for panel in panels.dashboard(db, peer, estate, width):
-        ours, theirs = race(11, panel.ours, panel.theirs)
-        results.append(Result(f"{title}: {panel.name}", ours * 1000, PEER, theirs * 1000, "ms",
-                              1 / 0.9))
-    return results
+    return [timed(title, panel, 1 / 0.9) for panel in panels.dashboard(db, peer, estate, width)]
 
 
 def freshness(db: Database, title: str, pages: list[bytes], each: int, per_second: float) -> Result:
@@ -96,9 +96,9 @@ def compare(db: Database, estate: Estate, width: int) -> Iterator[Result]:
         yield size(db, peer, estate, title)
         yield Result(f"{title}: WAL, until sealed", written / estate.samples, "the target", 15,
                      SIZE, 1)
-        variable = panels.hosts(db, peer, estate)
-        ours, theirs = race(51, variable.ours, variable.theirs)
-        yield Result(f"{title}: {variable.name}", ours * 1000, PEER, theirs * 1000, "ms", 2)
+        yield timed(title, panels.hosts(db, peer, estate), 2, 51)
+        yield timed(f"{title}, sealed", panels.busy_cpu(db, peer, estate, width), None)
+        yield timed(f"{title}, sealed", panels.levels(db, peer, estate, width), None)
     db.drop_stream("estate")
     yield freshness(db, title, pages, len(estate.counters), 1e9 / ingesting / 2)
 
