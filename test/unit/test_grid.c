@@ -75,10 +75,17 @@ static CrGridSpec
 random_spec(const Case *c, Ruler *ruler)
 {
 	CrTime span = c->samples[c->count - 1].time - c->samples[0].time;
-	CrGridSpec spec = {c->kind,		 c->options,  random_below(3),
-					   CR_NO_SINCE,	 CR_NO_UNTIL, random_below(3) == 0,
-					   bucket_start, bucket_end,  covers,
-					   lives,		 ruler};
+	CrGridSpec spec = {.kind = c->kind,
+					   .options = c->options,
+					   .method = random_below(3),
+					   .since = CR_NO_SINCE,
+					   .until = CR_NO_UNTIL,
+					   .skip_empty = random_below(3) == 0,
+					   .bucket_start = bucket_start,
+					   .bucket_end = bucket_end,
+					   .covers = covers,
+					   .lives = lives,
+					   .arg = ruler};
 
 	*ruler = (Ruler){0};
 	ruler->width = (CrTime[]){10, 60, 420, 3600}[random_below(4)] * CR_SECOND;
@@ -379,11 +386,13 @@ only_falls_are_decoded(void)
 	for (int i = 0; i < 4; i++)
 	{
 		Ruler ruler = {.width = i % 2 ? HOUR : 24 * HOUR};
-		CrGridSpec spec = {
-			CR_WHOLE,	  {0},		   i < 2 ? CR_INTERPOLATE : CR_CARRY,
-			CR_NO_SINCE,  CR_NO_UNTIL, false,
-			bucket_start, bucket_end,  NULL,
-			NULL,		  &ruler};
+		CrGridSpec spec = {.kind = CR_WHOLE,
+						   .method = i < 2 ? CR_INTERPOLATE : CR_CARRY,
+						   .since = CR_NO_SINCE,
+						   .until = CR_NO_UNTIL,
+						   .bucket_start = bucket_start,
+						   .bucket_end = bucket_end,
+						   .arg = &ruler};
 		CrCursor *cursor = cr_cursor_create(CR_WHOLE);
 		CrBucket bucket;
 		double total = 0;
