@@ -13,61 +13,48 @@
 #include "optimizer/tlist.h"
 #include "utils/typcache.h"
 
+#include "fdw/condition.h"
 #include "fdw/latest_plan.h"
-#include "fdw/plan.h"
 
 /* Whether nothing but DISTINCT ON stands between the scan and the result. */
 static bool
 is_plain_distinct_on(PlannerInfo *root, RelOptInfo *rel)
 {
 	const Query *query = root->parse;
-	ListCell *cell;
 
-	if (!query->hasDistinctOn || query->hasAggs || query->hasWindowFuncs ||
-		query->hasTargetSRFs || query->groupClause != NIL ||
-		query->groupingSets != NIL || root->hasHavingQual ||
-		rel->reloptkind != RELOPT_BASEREL ||
-		!bms_equal(root->all_baserels, rel->relids) ||
-		contain_volatile_functions((Node *) query->targetList))
-		return false;
-	foreach (cell, rel->baserestrictinfo)
-		if (plan_push(rel, lfirst(cell)) == NULL)
-			return false;
-	return true;
-}
-
-static bool
-is_of_series(const Query *query, RelOptInfo *rel, SortGroupClause *clause)
-{
-	return expression_dependence(
-			   (Expr *) get_sortgroupclause_expr(clause, query->targetList),
-			   ((StreamRel *) rel->fdw_private)->columns,
-			   (int) rel->relid) != DEPENDS_ON_ROW;
+	return query->hasDistinctOn && !query->hasAggs && !query->hasWindowFuncs &&
+		   !query->hasTargetSRFs && query->groupClause == NIL &&
+		   query->groupingSets == NIL && !root->hasHavingQual &&
+		   rel->reloptkind == RELOPT_BASEREL &&
+		   bms_equal(root->all_baserels, rel->relids) &&
+		   !contain_volatile_functions((Node *) query->targetList);
 }
 
 bool
-latest_suffices(PlannerInfo *root, RelOptInfo *rel)
+latest_suffices(PlannerInfo *root, RelOptInfo *rel, const Columns *columns)
 {
 	const Query *query = root->parse;
+	int varno = (int) rel->relid;
 	ListCell *cell;
 
-	if (!enable_pushdown || !is_plain_distinct_on(root, rel))
+	if (!is_plain_distinct_on(root, rel))
 		return false;
-	foreach (cell, query->distinctClause)
-		if (!is_of_series(query, rel, lfirst(cell)))
+	foreach (cell,
+			 get_sortgrouplist_exprs(query->distinctClause, query->targetList))
+		if (expression_dependence(lfirst(cell), columns, varno) ==
+			DEPENDS_ON_ROW)
 			return false;
 	foreach (cell, query->sortClause)
 	{
 		SortGroupClause *clause = lfirst(cell);
-		Node *key = get_sortgroupclause_expr(clause, query->targetList);
+		Expr *key =
+			(Expr *) get_sortgroupclause_expr(clause, query->targetList);
 
-		if (is_of_series(query, rel, clause))
-			continue;
-		return expression_role((Expr *) key,
-							   ((StreamRel *) rel->fdw_private)->columns,
-							   (int) rel->relid) == COLUMN_TS &&
-			   clause->sortop ==
-				   lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_GT_OPR)->gt_opr;
+		if (expression_dependence(key, columns, varno) == DEPENDS_ON_ROW)
+			return expression_role(key, columns, varno) == COLUMN_TS &&
+				   clause->sortop ==
+					   lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_GT_OPR)
+						   ->gt_opr;
 	}
 	return false;
 }

@@ -7,7 +7,11 @@
 
 #include "nodes/pathnodes.h"
 
-/* Whether a scan of this relation may leave out every earlier sample. */
-extern bool latest_suffices(PlannerInfo *root, RelOptInfo *rel);
+#include "fdw/columns.h"
+
+/* Whether a scan that applies all conditions may leave out every earlier one.
+ */
+extern bool latest_suffices(PlannerInfo *root, RelOptInfo *rel,
+							const Columns *columns);
 
 #endif

@@ -139,6 +139,17 @@ estimate_pass(PlannerInfo *root, RelOptInfo *rel, List *restrictions)
 	return estimate;
 }
 
+static bool
+pushes_all(RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach (cell, rel->baserestrictinfo)
+		if (plan_push(rel, lfirst(cell)) == NULL)
+			return false;
+	return enable_pushdown;
+}
+
 void
 plan_rel_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 {
@@ -150,7 +161,8 @@ plan_rel_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	rel->tuples = clamp_row_est(rel->tuples);
 	stream->staged_pages = stream_staged_pages(stream->columns->stream);
 	rel->fdw_private = stream;
-	stream->latest = latest_suffices(root, rel);
+	stream->latest =
+		pushes_all(rel) && latest_suffices(root, rel, stream->columns);
 	stream->estimate = estimate_pass(root, rel, rel->baserestrictinfo);
 	rel->rows = stream->estimate.rows;
 }
