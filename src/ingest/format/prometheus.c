@@ -192,6 +192,13 @@ guess_labels(const char *p, const char *end)
 	return slice_between(p, end);
 }
 
+/* Such a stream keeps what it names, whatever a page declares. */
+static inline bool
+goes_by_names(const Parser *parser)
+{
+	return !parser->rules.all_counters && parser->rules.pattern_count == 0;
+}
+
 static void
 read_sample(Page *page, Slice line)
 {
@@ -200,8 +207,9 @@ read_sample(Page *page, Slice line)
 	const char *p = skip_name(line.data, end);
 	Slice metric = slice_between(line.data, p);
 	bool named = metric.size > 0;
-	MetricType type =
-		named ? parser_declared_type(parser, metric) : METRIC_UNKNOWN;
+	MetricType type = named && !goes_by_names(parser)
+						  ? parser_declared_type(parser, metric)
+						  : METRIC_UNKNOWN;
 	LabelCacheSlot *slot = NULL;
 	Slice labels = {0};
 
@@ -288,8 +296,7 @@ read_comment(Parser *parser, Slice line)
 		read_description(parser, p + 4, end, *p == 'H');
 	else if ((memcmp(p, "TYPE", 4) == 0 || pg_strncasecmp(p, "TYPE", 4) == 0) &&
 			 !read_type(parser, p + 4, end) && memcmp(p, "TYPE", 4) == 0 &&
-			 (is_blank(p[4]) || IS_HIGHBIT_SET(p[4])) &&
-			 (parser->rules.all_counters || parser->rules.pattern_count > 0))
+			 (is_blank(p[4]) || IS_HIGHBIT_SET(p[4])) && !goes_by_names(parser))
 	{
 		parser_fault_in(parser, "comment", line,
 						"does not declare a metric and a known type");
