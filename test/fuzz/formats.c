@@ -23,7 +23,9 @@
 static const Oid value_types[] = {FLOAT8OID, INT8OID, NUMERICOID};
 #define MAPPING_CHOICES 2
 #define UNIT_CHOICES 5
-#define DEFINITIONS (lengthof(value_types) * MAPPING_CHOICES * UNIT_CHOICES)
+#define GAUGE_CHOICES 7
+#define DEFINITIONS \
+	(lengthof(value_types) * MAPPING_CHOICES * UNIT_CHOICES * GAUGE_CHOICES)
 
 typedef struct Checker
 {
@@ -34,6 +36,14 @@ typedef struct Checker
 	List *rejects; /* of StringInfo */
 	bool bad_json;
 } Checker;
+
+static bool
+is_counter_value(const Stream *stream, CrValue value)
+{
+	if (stream->kind == CR_FLOAT)
+		return isfinite(value.real) && !signbit(value.real);
+	return stream->value_type != INT8OID || value.whole <= PG_INT64_MAX;
+}
 
 static const char *
 check_sample(SampleSink *sink, Slice key, CrSample sample)
@@ -49,10 +59,8 @@ check_sample(SampleSink *sink, Slice key, CrSample sample)
 	}
 	REQUIRE(parts % 2 == 1 && parts / 2 <= SERIES_MAX_LABELS);
 	REQUIRE(IS_VALID_TIMESTAMP(sample.time));
-	if (checker->stream->kind == CR_FLOAT)
-		REQUIRE(isfinite(sample.value.real) && !signbit(sample.value.real));
-	else if (checker->stream->value_type == INT8OID)
-		REQUIRE(sample.value.whole <= PG_INT64_MAX);
+	if (checker->stream->gauges == NIL)
+		REQUIRE(is_counter_value(checker->stream, sample.value));
 	checker->digest = hash_bytes_extended((const uint8 *) key.data, key.size,
 										  checker->digest + sample.time) +
 					  sample.value.whole;
@@ -72,6 +80,12 @@ check_reject(SampleSink *sink, const char *data, size_t size,
 	checker->rejects = lappend(checker->rejects, copy);
 	checker->bad_json |= strstr(reason, "invalid JSON") == reason &&
 						 !strstr(reason, "surrogate");
+}
+
+static void
+check_start(SampleSink *sink, Slice key, CrTime start, CrTime time)
+{
+	REQUIRE(IS_VALID_TIMESTAMP(start) && time - start <= START_MAX_AGE);
 }
 
 static List *
@@ -98,6 +112,15 @@ define_stream(const char *format, size_t choice)
 		stream->labels = mappings("host", "dev=net.name", "job=instance");
 		stream->counters = mappings("bytes", "rx=net.in.bytes", "tx=net_out");
 	}
+	if (choice % GAUGE_CHOICES < 3)
+	{
+		stream->storage_version = 2;
+		stream->settings.zero_at_start = true;
+		stream->labels =
+			lappend(stream->labels, mapping_from_text("port=p[].n"));
+		stream->gauges = mappings("m=p[].m[]", "*e*d",
+								  choice % GAUGE_CHOICES ? "*" : "p[].*");
+	}
 	return stream;
 }
 
@@ -107,7 +130,7 @@ read_message(const char *format, size_t choice, Slice message)
 {
 	static Stream *streams[DEFINITIONS];
 	static Parser *parsers[DEFINITIONS];
-	Checker checker = {.sink = {check_sample, check_reject}};
+	Checker checker = {.sink = {check_sample, check_reject, check_start}};
 	char *copy = malloc(Max(message.size, 1));
 
 	/* As in a consumer, one parser reads message after message. */
@@ -147,9 +170,13 @@ fuzz_format(const char *variant, Slice input)
 	Checker again = read_message(variant, choice, input);
 	ListCell *cell;
 
-	/* What a parser remembers from one message must not change the next. */
-	REQUIRE(again.digest == checker.digest &&
-			list_length(again.rejects) == list_length(checker.rejects));
+	/*
+	 * What a parser remembers from one message must not change the next.
+	 * Only a stream with gauges goes by earlier messages' declarations.
+	 */
+	if (checker.stream->gauges == NIL || strstr(variant, "json") != NULL)
+		REQUIRE(again.digest == checker.digest &&
+				list_length(again.rejects) == list_length(checker.rejects));
 	if (checker.bad_json)
 		REQUIRE(!is_server_json(input));
 	foreach (cell, checker.rejects)

@@ -137,11 +137,9 @@ check_settings(Jsonb *settings)
 }
 
 void
-release_check_definition(const Stream *stream)
+release_check_definition(const char *format, Jsonb *settings)
 {
-	if (!is_among(stream->format, formats_of_1_0_0))
-		release_require("1.1.0", psprintf("format \"%s\"", stream->format));
-	if (mappings_have_pattern(stream->counters))
-		release_require("1.1.0", "a pattern in counters");
-	check_settings(stream->settings.given);
+	if (!is_among(format, formats_of_1_0_0))
+		release_require("1.1.0", psprintf("format \"%s\"", format));
+	check_settings(settings);
 }

@@ -10,7 +10,7 @@
 #ifndef STORE_CATALOG_RELEASE_H
 #define STORE_CATALOG_RELEASE_H
 
-#include "store/catalog/stream.h"
+#include "utils/jsonb.h"
 
 /* Whether the extension is at the given version, such as "1.1.0", or later. */
 extern bool release_is_installed(const char *version);
@@ -18,7 +18,7 @@ extern bool release_is_installed(const char *version);
 /* If it is not, raise the error "<what> needs version ...", with the remedy. */
 extern void release_require(const char *version, const char *what);
 
-/* Refuse to store a definition that uses what the installed release lacked. */
-extern void release_check_definition(const Stream *stream);
+/* Refuse to store a format or a setting that the installed release lacked. */
+extern void release_check_definition(const char *format, Jsonb *settings);
 
 #endif

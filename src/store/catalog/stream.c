@@ -315,6 +315,14 @@ stream_id(Oid relid)
 	return id;
 }
 
+static void
+check_release(const Stream *stream)
+{
+	release_check_definition(stream->format, stream->settings.given);
+	if (mappings_have_pattern(stream->counters))
+		release_require("1.1.0", "a pattern in counters");
+}
+
 void
 stream_insert(Stream *stream)
 {
@@ -323,7 +331,7 @@ stream_insert(Stream *stream)
 	Datum values[COLUMN_COUNT];
 	bool nulls[COLUMN_COUNT];
 
-	release_check_definition(stream);
+	check_release(stream);
 	stream->id = (int32) nextval_internal(sequence, false);
 	stream->revision = 1;
 	complete(stream);
@@ -342,7 +350,7 @@ stream_update(Stream *stream)
 
 	if (!storage_next(scan))
 		report_no_stream(stream->relid);
-	release_check_definition(stream);
+	check_release(stream);
 	stream->revision++;
 	stream_to_row(stream, values, nulls);
 	storage_update(scan->table, &scan->tid, values, nulls);
