@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "glue/options.h"
 #include "store/catalog/stream.h"
 
 /* As an aggregate's argument it is called for every row. */
@@ -70,7 +71,8 @@ Datum
 counter_rate_options_of(PG_FUNCTION_ARGS)
 {
 	const Stream *stream = cached_stream(fcinfo->flinfo, PG_GETARG_OID(0));
+	const char *metric = text_to_cstring(PG_GETARG_TEXT_PP(1));
 
-	PG_RETURN_TEXT_P(cstring_to_text(settings_options(
-		&stream->settings, text_to_cstring(PG_GETARG_TEXT_PP(1)))));
+	PG_RETURN_TEXT_P(cstring_to_text(
+		options_for_aggregate(settings_options(&stream->settings, metric))));
 }

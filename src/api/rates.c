@@ -55,7 +55,7 @@ put_row(void *arg, const RatesRow *row)
 		[OUT_SUSPECT] = Int64GetDatum(row->suspect),
 	};
 	bool nulls[OUT_COUNT] = {
-		[OUT_INCREASE] = row->covered == 0, [OUT_RATE] = row->covered == 0};
+		[OUT_INCREASE] = !row->has_increase, [OUT_RATE] = row->covered == 0};
 
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 	pfree(covered);

@@ -111,6 +111,7 @@ call_omits_options(Search *search, Oid function, List *arguments)
 	search->aggregate = function;
 	return aggregate != COUNTER_AGGREGATE_NONE &&
 		   aggregate != COUNTER_AGGREGATE_SERIES &&
+		   aggregate != COUNTER_AGGREGATE_GAUGE_SERIES &&
 		   !gives_options(aggregate, arguments) &&
 		   uses_value(lsecond(arguments), search);
 }
@@ -213,10 +214,10 @@ can_read_any(ForeignScanState *node, List *metrics)
 static bool
 changes_defaults(const Stream *stream, const char *metric)
 {
-	CrOptions options = {0};
+	CrGridSpec spec = {0};
 
-	options_apply(&options, settings_options(&stream->settings, metric));
-	return !cr_options_equal(&options, &(CrOptions){0});
+	options_apply_to_grid(&spec, settings_options(&stream->settings, metric));
+	return !cr_options_equal(&spec.options, &(CrOptions){0});
 }
 
 /* "metrics" gets those that have options, or NIL if one text is for all. */

@@ -90,7 +90,7 @@ read_spec(FunctionCallInfo fcinfo)
 							   PG_ARGISNULL(ARG_ORIGIN) ? NULL : &origin),
 	};
 
-	options_apply(&spec.options, text_argument(fcinfo, ARG_OPTIONS, ""));
+	options_apply_to_grid(&spec, text_argument(fcinfo, ARG_OPTIONS, ""));
 	return spec;
 }
 
@@ -150,7 +150,11 @@ make_row(const Buckets *buckets, const CrBucket *bucket, TupleDesc descriptor)
 	if (buckets->nullified)
 		memset(nulls + COLUMN_INCREASE, true, COLUMN_COUNT - COLUMN_INCREASE);
 	else if (bucket->covered == 0)
-		nulls[COLUMN_INCREASE] = nulls[COLUMN_RATE] = true;
+	{
+		values[COLUMN_INCREASE] = Float8GetDatum(bucket->increase);
+		nulls[COLUMN_INCREASE] = !bucket->born;
+		nulls[COLUMN_RATE] = true;
+	}
 	else
 	{
 		values[COLUMN_INCREASE] =

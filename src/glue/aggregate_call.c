@@ -23,6 +23,7 @@ static const char *const aggregate_names[] = {
 	[COUNTER_AGGREGATE_RATE] = "counter_rate",
 	[COUNTER_AGGREGATE_AGG] = "counter_agg",
 	[COUNTER_AGGREGATE_SERIES] = "counter_series",
+	[COUNTER_AGGREGATE_GAUGE_SERIES] = "gauge_series",
 };
 
 static bool

@@ -15,7 +15,8 @@ typedef enum CounterAggregate
 	COUNTER_AGGREGATE_INCREASE,
 	COUNTER_AGGREGATE_RATE,
 	COUNTER_AGGREGATE_AGG,
-	COUNTER_AGGREGATE_SERIES
+	COUNTER_AGGREGATE_SERIES,
+	COUNTER_AGGREGATE_GAUGE_SERIES /* takes any value, as a double */
 } CounterAggregate;
 
 /* What the arguments after the time and the value say. */

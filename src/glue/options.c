@@ -25,6 +25,7 @@ typedef enum Key
 	KEY_MAX_GAP,
 	KEY_ZEROS,
 	KEY_MIXED,
+	KEY_MAX_BIRTH,
 	KEY_COUNT
 } Key;
 
@@ -36,9 +37,9 @@ typedef enum Zeros
 } Zeros;
 
 /* Each list is in the order of its enum, and ends in NULL. */
-static const char *const key_names[] = {"reset",	"modulus", "tolerance",
-										"max_rate", "max_gap", "zeros",
-										"mixed",	NULL};
+static const char *const key_names[] = {"reset",	"modulus",	 "tolerance",
+										"max_rate", "max_gap",	 "zeros",
+										"mixed",	"max_birth", NULL};
 static const char *const reset_names[] = {"restart", "wrap32", "wrap64", "wrap",
 										  "zero",	 "skip",   "error",	 NULL};
 static const char *const zeros_names[] = {"keep", "skip", "restart", NULL};
@@ -142,6 +143,18 @@ read_max_rate(const char *value)
 	return rate;
 }
 
+static double
+read_max_birth(const char *value)
+{
+	const char *hint =
+		"Give a number that is not negative, the most that a new counter can have counted when it is first seen.";
+	double most = DatumGetFloat8(read_as(float8in, "max_birth", value, hint));
+
+	if (!isfinite(most) || most < 0)
+		invalid_value("max_birth", value, hint);
+	return most;
+}
+
 static void
 apply_tolerance(CrOptions *options, const char *value)
 {
@@ -227,8 +240,9 @@ split(char *text, const char **values)
 	}
 }
 
-void
-options_apply(CrOptions *options, const char *text)
+/* Return the value of max_birth, which is not among CrOptions, or NULL. */
+static const char *
+apply_common(CrOptions *options, const char *text)
 {
 	const char *values[KEY_COUNT] = {0};
 
@@ -249,6 +263,41 @@ options_apply(CrOptions *options, const char *text)
 	}
 	if (values[KEY_MIXED])
 		options->mixed = choose("mixed policy", mixed_names, values[KEY_MIXED]);
+	return values[KEY_MAX_BIRTH];
+}
+
+void
+options_apply(CrOptions *options, const char *text)
+{
+	if (apply_common(options, text) != NULL)
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			 errmsg("option max_birth cannot be used here"),
+			 errdetail(
+				 "A group's first row need not be a series' first sample."),
+			 errhint("Use it with counter_rate.rates or counter_buckets.")));
+}
+
+void
+options_apply_to_grid(CrGridSpec *spec, const char *text)
+{
+	const char *max_birth = apply_common(&spec->options, text);
+
+	if (max_birth != NULL)
+		spec->max_birth = read_max_birth(max_birth);
+}
+
+const char *
+options_for_aggregate(const char *text)
+{
+	CrOptions options = {0};
+
+	/* It may be asked for every row, and seldom has anything to do. */
+	if (!strcasestr(text, key_names[KEY_MAX_BIRTH]))
+		return text;
+	apply_common(&options, text);
+	return options_to_text(&options);
 }
 
 char *

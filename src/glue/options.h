@@ -17,6 +17,12 @@
  */
 extern void options_apply(CrOptions *options, const char *text);
 
+/* The same for buckets, which alone take the option max_birth. */
+extern void options_apply_to_grid(CrGridSpec *spec, const char *text);
+
+/* A text of options for buckets, less what options_apply would refuse. */
+extern const char *options_for_aggregate(const char *text);
+
 /* The text that gives these options from the defaults, whatever the GUCs. */
 extern char *options_to_text(const CrOptions *options);
 

@@ -172,6 +172,38 @@ value_read_slowly(CrTime time, Datum datum, Oid type, CrKind *kind,
 	return true;
 }
 
+double
+value_read_gauge(CrTime time, Datum datum, Oid type)
+{
+	if (TIMESTAMP_NOT_FINITE(time))
+		refuse_sample(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE,
+					  "sample time must be finite", time, datum, type);
+	switch (type)
+	{
+		case INT2OID:
+			return DatumGetInt16(datum);
+		case INT4OID:
+			return DatumGetInt32(datum);
+		case INT8OID:
+			return (double) DatumGetInt64(datum);
+		case FLOAT4OID:
+			return DatumGetFloat4(datum);
+		case FLOAT8OID:
+			return DatumGetFloat8(datum);
+		case NUMERICOID:
+		{
+			CrValue value;
+			CrKind kind = read_numeric(datum, &value);
+
+			return cr_value_as_double(kind, value);
+		}
+		default:
+			ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
+							errmsg("gauge value cannot be of type %s",
+								   format_type_be(type))));
+	}
+}
+
 void
 value_refuse(CrKind kind, CrSample sample)
 {

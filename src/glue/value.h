@@ -61,6 +61,9 @@ value_read(CrTime time, Datum datum, Oid type, CrKind *kind, CrValue *value)
 	return value_read_slowly(time, datum, type, kind, value);
 }
 
+/* The nearest double to any value of a supported type, as a gauge may have. */
+extern double value_read_gauge(CrTime time, Datum datum, Oid type);
+
 /*
  * A datum of double precision, bigint or numeric.  A float becomes the
  * shortest numeric that reads back as itself.  What bigint cannot hold

@@ -21,7 +21,8 @@
 typedef struct Counter
 {
 	CounterCall call;
-	CrSeriesWriter *writer; /* for counter_series */
+	CrSeriesWriter *writer; /* for counter_series and gauge_series */
+	CrBuffer held;			/* of CrSample, for the writer */
 	CrReducer *reducer;		/* for the others */
 	bool shares_reducer;	/* with an earlier counter */
 } Counter;
@@ -37,6 +38,7 @@ struct Aggregation
 	Calendar *calendar;
 	Counter *counters;
 	int counter_count;
+	int gauge_count; /* how many of those are calls of gauge_series */
 
 	const SeriesGroup *group; /* NULL after the last */
 	int opened;				  /* how many of its series have been */
@@ -46,7 +48,6 @@ struct Aggregation
 
 	bool has_counted; /* the bucket has a row that is not NaN */
 	CrBuffer counted; /* of CrSample */
-	CrBuffer held;	  /* of CrSample, for the writers */
 };
 
 static inline void
@@ -99,9 +100,21 @@ aggregation_end(Aggregation *aggregation)
 		bucket_sums_clear(aggregation->sums);
 }
 
+static bool
+is_gauge(const Counter *counter)
+{
+	return counter->call.aggregate == COUNTER_AGGREGATE_GAUGE_SERIES;
+}
+
 static void
 prepare_counter(Aggregation *aggregation, Counter *counter)
 {
+	if (is_gauge(counter))
+	{
+		counter->writer = cr_series_writer_create(CR_FLOAT);
+		aggregation->gauge_count++;
+		return;
+	}
 	if (counter->call.aggregate == COUNTER_AGGREGATE_SERIES)
 	{
 		counter->writer = cr_series_writer_create(aggregation->kind);
@@ -188,23 +201,38 @@ aggregation_has_samples(Aggregation *aggregation)
 }
 
 /*
- * Give the writers what is held, up to a time.  Series can repeat each other's
+ * Give a writer what is held, up to a time.  Series can repeat each other's
  * samples, so those of the latest time wait for any more of that time.
  */
 static void
-write_held(Aggregation *aggregation, CrTime limit)
+write_held(Counter *counter, CrTime limit)
 {
-	CrSample *samples = (CrSample *) aggregation->held.data;
+	CrSample *samples = (CrSample *) counter->held.data;
 	size_t count =
-		cr_samples_sort(samples, aggregation->held.size / sizeof(CrSample));
+		cr_samples_sort(samples, counter->held.size / sizeof(CrSample));
 	size_t ready = cr_samples_earlier(samples, count, limit);
 
-	for (int i = 0; ready > 0 && i < aggregation->counter_count; i++)
-		if (aggregation->counters[i].writer != NULL)
-			cr_series_writer_add(aggregation->counters[i].writer, samples,
-								 ready);
-	aggregation->held.size = (count - ready) * sizeof(CrSample);
-	memmove(samples, samples + ready, aggregation->held.size);
+	if (ready > 0)
+		cr_series_writer_add(counter->writer, samples, ready);
+	counter->held.size = (count - ready) * sizeof(CrSample);
+	memmove(samples, samples + ready, counter->held.size);
+}
+
+static void
+write_batch(const Aggregation *aggregation, Counter *counter,
+			const SampleBatch *batch, CrTime last_time)
+{
+	size_t held = counter->held.size / sizeof(CrSample);
+	CrSample *added;
+
+	cr_write_bytes(&counter->held, sample_batch_samples(batch),
+				   batch->count * sizeof(CrSample));
+	added = (CrSample *) counter->held.data + held;
+	if (is_gauge(counter) && aggregation->kind == CR_WHOLE)
+		for (size_t i = 0; i < batch->count; i++)
+			added[i].value.real =
+				cr_value_number(aggregation->type, added[i].value);
+	write_held(counter, last_time);
 }
 
 static bool
@@ -247,7 +275,6 @@ read_counter_values(Aggregation *aggregation, const SampleBatch *batch)
 static void
 add_to_counters(Aggregation *aggregation, const SampleBatch *batch)
 {
-	bool has_writer = false;
 	SampleBatch counted;
 	CrTime last_time = batch->last_time;
 
@@ -263,7 +290,8 @@ add_to_counters(Aggregation *aggregation, const SampleBatch *batch)
 	{
 		Counter *counter = &aggregation->counters[i];
 
-		has_writer |= counter->writer != NULL;
+		if (counter->writer != NULL && !is_gauge(counter))
+			write_batch(aggregation, counter, batch, last_time);
 		if (counter->shares_reducer || counter->reducer == NULL)
 			continue;
 		if (batch->block != NULL)
@@ -272,11 +300,6 @@ add_to_counters(Aggregation *aggregation, const SampleBatch *batch)
 		else
 			cr_reducer_add(counter->reducer, batch->samples, batch->count);
 	}
-	if (!has_writer)
-		return;
-	cr_write_bytes(&aggregation->held, sample_batch_samples(batch),
-				   batch->count * sizeof(CrSample));
-	write_held(aggregation, last_time);
 }
 
 static void
@@ -286,8 +309,12 @@ add_batch(Aggregation *aggregation, SampleTotals *totals,
 	CrValueType type = aggregation->type;
 	CrTime before_last;
 
-	if (aggregation->counter_count > 0)
+	if (aggregation->counter_count > aggregation->gauge_count)
 		add_to_counters(aggregation, batch);
+	for (int i = 0; i < aggregation->counter_count; i++)
+		if (is_gauge(&aggregation->counters[i]))
+			write_batch(aggregation, &aggregation->counters[i], batch,
+						batch->last_time);
 	if (aggregation->with_readings &&
 		(batch->block == NULL ||
 		 !cr_readings_add_block(type, &totals->readings, batch->cursor,
@@ -331,8 +358,9 @@ reduce_bucket(Aggregation *aggregation, SampleTotals *totals, CrTime time)
 		add_batch(aggregation, totals,
 				  series_merge_take(aggregation->merge, limit));
 	while (peek_group(aggregation) < limit);
-	if (aggregation->held.size > 0)
-		write_held(aggregation, DT_NOEND);
+	for (int i = 0; i < aggregation->counter_count; i++)
+		if (aggregation->counters[i].held.size > 0)
+			write_held(&aggregation->counters[i], DT_NOEND);
 }
 
 static void
@@ -410,7 +438,7 @@ aggregation_result(Aggregation *aggregation, int call)
 	CrSummary summary;
 	CrVerdict verdict;
 
-	if (!aggregation->has_counted)
+	if (!aggregation->has_counted && !is_gauge(counter))
 		return (NullableDatum){.isnull = true};
 	if (counter->reducer == NULL)
 		return (NullableDatum){finish_series(aggregation, counter->writer)};

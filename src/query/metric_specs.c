@@ -29,10 +29,10 @@ metric_specs_make(const BucketQuery *query, const CrGridSpec *spec,
 		specs.metrics[i] = (Slice){metric, strlen(metric)};
 		specs.specs[i] = *spec;
 		if (stream != NULL)
-			options_apply(&specs.specs[i].options,
-						  settings_options(&stream->settings, metric));
+			options_apply_to_grid(&specs.specs[i],
+								  settings_options(&stream->settings, metric));
 		if (options != NULL)
-			options_apply(&specs.specs[i].options, options);
+			options_apply_to_grid(&specs.specs[i], options);
 	}
 	return specs;
 }
@@ -62,7 +62,7 @@ metric_specs_request(const MetricSpecs *specs)
 		request.since = Min(request.since, since);
 		request.until = Max(request.until, until);
 		request.max_gap = Max(request.max_gap, spec->options.max_gap);
-		any_step |= spec->options.max_gap == 0;
+		any_step |= spec->options.max_gap == 0 || spec->max_birth > 0;
 	}
 	if (any_step)
 		request.max_gap = 0;

@@ -140,11 +140,11 @@ add_bucket(Rates *rates, const CrBucket *bucket, Purpose purpose)
 	totals->samples += bucket->samples;
 	totals->resets += bucket->resets;
 	totals->discarded += bucket->discarded;
-	if (bucket->covered == 0)
+	if (bucket->covered == 0 && !bucket->born)
 		return;
 	totals->has_increase = true;
 	totals->increase += bucket->increase;
-	if (bucket->alive == 0)
+	if (bucket->alive == 0 && bucket->covered > 0)
 		totals->final_speed +=
 			cr_rate(bucket->increase, bucket->covered, CR_SECOND);
 }
@@ -292,7 +292,10 @@ find_figures(Rates *rates, const Totals *totals, CrTime end, RatesRow *row)
 		row->covered = take_carried(rates, totals->bucket);
 	else
 		row->covered = cr_duration(totals->bucket, end);
+	row->has_increase = true;
 	row->increase = checked_figure(totals->increase);
+	if (row->covered == 0)
+		return;
 	row->rate =
 		checked_figure(cr_rate(row->increase, row->covered, query->per));
 	if (rates->group->count == 1)
@@ -439,6 +442,9 @@ run_group(Rates *rates)
 	rates->range = rates->given_range;
 	any =
 		rates->query->buckets.lookback ? add_windows(rates) : add_group(rates);
+
+	/* Unlike a stream, a relation has no series without a sample. */
+	any |= rates->query->buckets.source->stream == NULL;
 	if (any && rates->range.first.time != DT_NOEND)
 		put_rows(rates);
 	MemoryContextReset(rates->group_context);

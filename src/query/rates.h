@@ -20,7 +20,8 @@ typedef struct RatesRow
 {
 	CrTime bucket;
 	Jsonb *labels;
-	uint64 covered; /* microseconds; if 0, there is no increase or rate */
+	uint64 covered; /* microseconds; if 0, there is no rate */
+	bool has_increase;
 	double increase;
 	double rate;
 	int64 samples;

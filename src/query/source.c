@@ -4,6 +4,10 @@
  */
 #include "postgres.h"
 
+#include "storage/lmgr.h"
+#include "utils/lsyscache.h"
+
+#include "query/relation_source.h"
 #include "query/selector.h"
 #include "query/source.h"
 #include "query/stream_source.h"
@@ -11,7 +15,12 @@
 SeriesSource *
 source_open(Oid relid)
 {
-	return stream_source_open(stream_open(relid, AccessShareLock, false));
+	const Stream *stream;
+
+	/* What is no relation at all gets the error for a missing stream. */
+	LockRelationOid(relid, AccessShareLock);
+	stream = stream_open(relid, AccessShareLock, get_rel_name(relid) != NULL);
+	return stream ? stream_source_open(stream) : relation_source_open(relid);
 }
 
 List *

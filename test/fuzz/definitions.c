@@ -63,7 +63,8 @@ fuzz_settings(const char *variant, Slice input)
 	REQUIRE(stored.segment_rows > 0 && stored.segment_time > 0);
 	REQUIRE(stored.consumers >= 1 &&
 			stored.consumers <= SETTINGS_MAX_CONSUMERS);
-	options_apply(&options, settings_options(&stored, "bytes"));
+	options_apply(&options,
+				  options_for_aggregate(settings_options(&stored, "bytes")));
 }
 
 void

@@ -6,8 +6,9 @@
  * The union of the two would do if their clocks agreed.  But where one lags,
  * a counter's union falls a little at every other sample, and each fall would
  * count as a restart.  So the other scraper is heard only in a gap, which is a
- * step of more than one and a half of its own.  At both ends of a gap, its
- * samples that would make a fall that neither scraper saw are left out.
+ * step of more than one and a half of its own, and across a restart, where it
+ * may have seen more of what was counted before.  At both ends of such a step,
+ * its samples that would make a fall that neither scraper saw are left out.
  */
 #include "core/counter/gap_fill.h"
 
@@ -60,35 +61,60 @@ falls_to(Scraper scraper, ptrdiff_t index)
 			   scraper.samples[index - 1].value.whole;
 }
 
+/* Whether a scraper took the step to a sample on time, and saw no fall. */
+static bool
+runs_to(Scraper scraper, ptrdiff_t index, uint64_t interval)
+{
+	return step_to(scraper, index) != UINT64_MAX && !falls_to(scraper, index) &&
+		   !is_gap(step_to(scraper, index), interval);
+}
+
+/* Whether either scraper ran from sample "i" to sample "j" without a fall. */
+static bool
+is_watched(Scraper early, ptrdiff_t i, Scraper late, ptrdiff_t j)
+{
+	for (ptrdiff_t k = j; runs_to(late, k, interval_at(late, k)); k--)
+		if (late.samples[k - 1].time <= early.samples[i].time)
+			return true;
+	for (ptrdiff_t k = i; runs_to(early, k + 1, interval_at(early, k)); k++)
+		if (early.samples[k + 1].time >= late.samples[j].time)
+			return true;
+	return false;
+}
+
+/* The value up to two steps before a sample, but not before a restart. */
+static uint64_t
+recent_value(Scraper scraper, ptrdiff_t index)
+{
+	for (int n = 0; n < 2 && runs_to(scraper, index, interval_at(scraper, index));
+		 n++)
+		index--;
+	return scraper.samples[index].value.whole;
+}
+
 /*
  * Whether sample "j" of "late" was read before sample "i" of "early", although
- * it is dated after it.  Only a scraper that was running then can tell.
+ * it is dated after it.
  */
 static bool
 is_misdated(Scraper early, ptrdiff_t i, Scraper late, ptrdiff_t j)
 {
-	CrSample a = early.samples[i];
-	CrSample b = late.samples[j];
-	uint64_t apart = cr_elapsed(a.time, b.time);
+	uint64_t a = early.samples[i].value.whole;
+	uint64_t b = late.samples[j].value.whole;
+	bool is_near = cr_elapsed(early.samples[i].time, late.samples[j].time) / 2 <
+				   interval_at(late, j);
 
 	/* Each saw a restart: the first just before "a", the second after "b". */
-	if (b.value.whole >= a.value.whole)
-		return falls_to(early, i) && falls_to(late, j + 1) &&
-			   b.value.whole >= early.samples[i - 1].value.whole &&
-			   apart < interval_at(late, j);
+	if (b >= a)
+		return is_near && falls_to(early, i) && falls_to(late, j + 1) &&
+			   b >= early.samples[i - 1].value.whole;
+	if (is_watched(early, i, late, j))
+		return true;
 
-	/* It is lower, and either scraper ran through that time without a fall. */
-	for (; has(late, j - 1) && !falls_to(late, j) &&
-		   !is_gap(step_to(late, j), interval_at(late, j));
-		 j--)
-		if (late.samples[j - 1].time <= a.time)
-			return true;
-	for (; has(early, i + 1) && !falls_to(early, i + 1) &&
-		   !is_gap(step_to(early, i + 1), interval_at(early, i));
-		 i++)
-		if (early.samples[i + 1].time >= b.time)
-			return true;
-	return false;
+	/* Each has just seen a restart; or "b" is merely a recent value. */
+	if (falls_to(late, j) && !is_gap(step_to(late, j), interval_at(late, j)))
+		return is_near && falls_to(early, i);
+	return is_near && (b >= recent_value(early, i) || falls_to(early, i));
 }
 
 /*
@@ -102,7 +128,7 @@ are_in_gap(const CrGapFill *fill, Scraper kept, ptrdiff_t next, Scraper other,
 {
 	CrTime last = other.samples[to - 1].time;
 
-	if (next == 0)
+	if (next == 0 || (fill->is_counter && falls_to(kept, next)))
 		return true;
 	if (next < kept.count)
 		return is_gap(step_to(kept, next), interval_at(other, from));

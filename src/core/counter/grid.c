@@ -214,6 +214,24 @@ seek(CrGrid *grid, CrTime time)
 	read_step(grid);
 }
 
+/* Whether a series' first sample is growth from 0. */
+static inline bool
+is_birth(const CrGridSpec *spec, CrSample first)
+{
+	return spec->max_birth > 0 &&
+		   cr_value_as_double(spec->kind, first.value) <= spec->max_birth;
+}
+
+/* A birth on the edge between two of Prometheus' windows is in the earlier. */
+static CrTime
+first_bucket(const CrGridSpec *spec, CrSample first)
+{
+	return spec->bucket_start(spec->arg,
+							  first.time - (spec->method == CR_PROMETHEUS &&
+											is_birth(spec, first) &&
+											first.time > CR_TIME_MIN));
+}
+
 void
 cr_grid_start(CrGrid *grid, const CrGridSpec *spec, CrCursor *cursor)
 {
@@ -243,7 +261,7 @@ cr_grid_start(CrGrid *grid, const CrGridSpec *spec, CrCursor *cursor)
 	if (spec->since != CR_NO_SINCE)
 		grid->start = spec->bucket_start(spec->arg, spec->since);
 	else if (grid->has_next)
-		grid->start = spec->bucket_start(spec->arg, grid->next.time);
+		grid->start = first_bucket(spec, grid->next);
 	seek(grid, sample_edge(spec, grid->start));
 	grid->ended_early = grid->passed > 0 && !grid->has_next;
 }
@@ -473,7 +491,9 @@ extrapolate(const CrGrid *grid, OpenBucket *open, CrTime end)
 		head = mean / 2;
 	if (tail >= 1.1 * mean)
 		tail = mean / 2;
-	/* A counter cannot have been below 0. */
+	/* A counter cannot have been below 0, and a birth is counted whole. */
+	if (bucket->born)
+		head = 0;
 	if (bucket->increase > 0)
 		head = fmin(head, span * (first / bucket->increase));
 	bucket->increase *= (span + head + tail) / span;
@@ -546,6 +566,18 @@ close_bucket(CrGrid *grid, OpenBucket *open, CrTime end)
 		bucket->weighted = bucket->increase;
 }
 
+static void
+add_birth(const CrGrid *grid, const OpenBucket *open, CrTime end)
+{
+	CrBucket *bucket = open->bucket;
+	double amount = cr_value_as_double(grid->spec.kind, open->first.value);
+
+	bucket->increase += amount;
+	bucket->weighted += amount;
+	if (grid->spec.method == CR_PROMETHEUS)
+		bucket->covered = cr_duration(bucket->start, end);
+}
+
 bool
 cr_grid_next(CrGrid *grid, CrBucket *bucket)
 {
@@ -571,11 +603,16 @@ cr_grid_next(CrGrid *grid, CrBucket *bucket)
 	open.shares = 0;
 	open.reports = !shifted && spec->covers;
 	open.covered_from = open.covered_to = 0;
-	*bucket = (CrBucket){.start = grid->start};
+	*bucket = (CrBucket){.start = grid->start,
+						 .born = grid->passed == 0 && grid->has_next &&
+								 grid->next.time < open.to &&
+								 is_birth(spec, grid->next)};
 
 	fill(grid, &open);
 	report_covered(grid, &open);
 	close_bucket(grid, &open, end);
+	if (bucket->born)
+		add_birth(grid, &open, end);
 	grid->start = end;
 	return true;
 }

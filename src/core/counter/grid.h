@@ -24,6 +24,8 @@ typedef struct CrGridSpec
 	CrKind kind;	/* the cursor's */
 	bool is_signed; /* its whole numbers are CR_SIGNED */
 	CrOptions options;
+	double
+		max_birth; /* a first value up to this is growth from 0; 0 for none */
 	CrMethod method;
 	CrTime since; /* CR_NO_SINCE: from the bucket of the first sample */
 	CrTime until; /* exclusive; CR_NO_UNTIL: to the bucket of the last */
@@ -53,11 +55,12 @@ typedef struct CrGridSpec
 typedef struct CrBucket
 {
 	CrTime start;	  /* as the calendar has it, not clipped */
-	uint64_t covered; /* microseconds; if 0, there is no increase or rate */
+	uint64_t covered; /* microseconds; if 0, there is no rate */
 	double increase;  /* floats can overflow */
 	uint64_t samples;
 	uint64_t resets;
 	uint64_t discarded;
+	bool born; /* it has a first value that counts: an increase without cover */
 
 	/*
 	 * For sums of series: the microseconds of the bucket that lie in counted

@@ -1,7 +1,7 @@
 /*
  * samples.c
  *	  The aggregates that gather samples: counter_increase, counter_rate,
- *	  counter_agg and counter_series.
+ *	  counter_agg, counter_series and gauge_series.
  *
  * A late row can fall between any two others and change their step, so in
  * general a state keeps all of its samples, in a sample set.  Where the call
@@ -52,12 +52,14 @@ PG_FUNCTION_INFO_V1(counter_rate_samples_add);
 PG_FUNCTION_INFO_V1(counter_rate_samples_add_per);
 PG_FUNCTION_INFO_V1(counter_rate_samples_collect);
 PG_FUNCTION_INFO_V1(counter_rate_samples_collect_series);
+PG_FUNCTION_INFO_V1(counter_rate_samples_collect_gauge);
 PG_FUNCTION_INFO_V1(counter_rate_samples_serialize);
 PG_FUNCTION_INFO_V1(counter_rate_samples_combine);
 PG_FUNCTION_INFO_V1(counter_rate_samples_increase);
 PG_FUNCTION_INFO_V1(counter_rate_samples_rate);
 PG_FUNCTION_INFO_V1(counter_rate_samples_summary);
 PG_FUNCTION_INFO_V1(counter_rate_samples_series);
+PG_FUNCTION_INFO_V1(counter_rate_samples_gauge_series);
 
 static GroupedSamples *
 group_create(CallSite *site, FunctionCallInfo fcinfo,
@@ -241,6 +243,29 @@ counter_rate_samples_collect_series(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(group);
 }
 
+/* A set's floats have no sign, so it keeps a gauge's bits as whole numbers. */
+Datum
+counter_rate_samples_collect_gauge(PG_FUNCTION_ARGS)
+{
+	CallSite *site = call_site(fcinfo);
+	GroupedSamples *group =
+		PG_ARGISNULL(0) ? group_create(site, fcinfo, &default_arguments, false)
+						: (GroupedSamples *) PG_GETARG_POINTER(0);
+
+	if (PG_ARGISNULL(ARG_TIME) || PG_ARGISNULL(ARG_VALUE))
+		PG_RETURN_POINTER(group);
+	if (!OidIsValid(site->value_type))
+		call_site_resolve(site, fcinfo);
+
+	CrSample sample = {PG_GETARG_INT64(ARG_TIME)};
+
+	sample.value.real = value_read_gauge(
+		sample.time, PG_GETARG_DATUM(ARG_VALUE), site->value_type);
+	sample_set_add(site->pool, call_state_context(site, fcinfo), &group->set,
+				   CR_WHOLE, sample);
+	PG_RETURN_POINTER(group);
+}
+
 Datum
 counter_rate_samples_serialize(PG_FUNCTION_ARGS)
 {
@@ -380,16 +405,16 @@ feed_writer(void *arg, const CrSample *samples, size_t count)
 	cr_series_writer_add(arg, samples, count);
 }
 
-Datum
-counter_rate_samples_series(PG_FUNCTION_ARGS)
+static Datum
+finalize_series(FunctionCallInfo fcinfo, bool is_gauge)
 {
 	const GroupedSamples *group = (GroupedSamples *) PG_GETARG_POINTER(0);
 
 	if (group->set.count == 0)
 		PG_RETURN_NULL();
 
-	CrSeriesWriter *writer =
-		cr_series_writer_create(sample_set_kind(&group->set));
+	CrSeriesWriter *writer = cr_series_writer_create(
+		is_gauge ? CR_FLOAT : sample_set_kind(&group->set));
 
 	sample_set_read(call_site(fcinfo)->pool, &group->set, feed_writer, writer);
 
@@ -397,4 +422,16 @@ counter_rate_samples_series(PG_FUNCTION_ARGS)
 
 	cr_series_writer_free(writer);
 	return series;
+}
+
+Datum
+counter_rate_samples_series(PG_FUNCTION_ARGS)
+{
+	return finalize_series(fcinfo, false);
+}
+
+Datum
+counter_rate_samples_gauge_series(PG_FUNCTION_ARGS)
+{
+	return finalize_series(fcinfo, true);
 }

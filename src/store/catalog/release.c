@@ -37,14 +37,14 @@ static const char *const formats_of_1_0_0[] = {
 	"json", "telegraf", "influx", "prometheus", "prometheus_json", NULL};
 static const char *const time_units_of_1_0_0[] = {"s", "ms", "us", "ns", NULL};
 
-static char *
-installed_version(void)
+/* A copy of the extension's row in pg_extension, and its version. */
+static HeapTuple
+extension_row(char **version)
 {
 	Relation catalog = table_open(ExtensionRelationId, AccessShareLock);
 	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple row;
-	char *version;
 	bool null;
 
 	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber,
@@ -55,11 +55,30 @@ installed_version(void)
 	if (!HeapTupleIsValid(row))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 				errmsg("extension \"counter_rate\" does not exist"));
-	version = TextDatumGetCString(heap_getattr(
+	row = heap_copytuple(row);
+	*version = TextDatumGetCString(heap_getattr(
 		row, Anum_pg_extension_extversion, RelationGetDescr(catalog), &null));
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
+	return row;
+}
+
+static char *
+installed_version(void)
+{
+	char *version;
+
+	extension_row(&version);
 	return version;
+}
+
+Oid
+release_schema(void)
+{
+	char *version;
+
+	return ((Form_pg_extension) GETSTRUCT(extension_row(&version)))
+		->extnamespace;
 }
 
 /* "1.2.3" as 1002003. */

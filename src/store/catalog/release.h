@@ -21,4 +21,7 @@ extern void release_require(const char *version, const char *what);
 /* Refuse to store a format or a setting that the installed release lacked. */
 extern void release_check_definition(const char *format, Jsonb *settings);
 
+/* The schema that it was installed in, which has the aggregates. */
+extern Oid release_schema(void);
+
 #endif

@@ -494,13 +494,12 @@ check_options(const Given *given)
 	foreach (cell, texts)
 	{
 		JsonbValue *text = ((Given *) lfirst(cell))->value;
-		CrOptions options = {0};
 
 		if (text->type != jbvString)
 			refuse(given, "Give a text of options, or an object of such texts "
 						  "by metric.");
 		error_context_stack = &context;
-		options_apply(&options, value_text(text));
+		options_apply_to_grid(&(CrGridSpec){0}, value_text(text));
 		error_context_stack = context.previous;
 	}
 }

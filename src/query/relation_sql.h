@@ -1,0 +1,41 @@
+/*
+ * relation_sql.h
+ *	  Queries of any relation that has the columns ts, metric and value.
+ *
+ * They are plain SQL, run as the current user in the active snapshot.  So
+ * privileges, row security and views apply as they do to the user's own.
+ */
+#ifndef QUERY_RELATION_SQL_H
+#define QUERY_RELATION_SQL_H
+
+#include "utils/relcache.h"
+
+#include "query/matcher.h"
+
+typedef struct RelationSql
+{
+	Oid relid;
+	char *name;			 /* quoted, with its schema */
+	const char *labels;	 /* the column "labels" as jsonb; or else NULL, and */
+	List *label_columns; /* the names of all other columns */
+	char *group_by;
+} RelationSql;
+
+/* Raise an error if it lacks a column, or has one of the wrong type. */
+extern RelationSql *relation_sql_create(Relation relation);
+
+/* Takes the key of a series, and aggregates over some of its rows. */
+typedef void (*RowReceiver)(void *arg, Slice key, const Datum *values,
+							const bool *nulls);
+
+/*
+ * Group the rows with since <= ts <= until by series, and give a list of
+ * "aggregates", which may be NULL, for each group.
+ * A series may come in several parts.  The matchers only narrow the search: the
+ * receiver must test them.
+ */
+extern void relation_sql_run(const RelationSql *sql, const char *aggregates,
+							 List *matchers, CrTime since, CrTime until,
+							 RowReceiver receive, void *arg);
+
+#endif
