@@ -1,4 +1,4 @@
--- rates on tables and views: the same answers as on a stream, with the
+-- rates and levels on tables and views: the same answers as on a stream, with the
 -- caller's rights.
 SET timezone = 'UTC';
 SET datestyle = 'ISO';
@@ -49,6 +49,25 @@ FROM (SELECT *, answer('s', selector, method, since, until, lookback) AS expecte
                    (9000, 9100, NULL), (3000, 4200, interval '12 minutes')) r (since, until, lookback)
       OFFSET 0) q,
      unnest('{whole, wide, packed}'::regclass[]) relation
+GROUP BY 1 ORDER BY 1;
+
+-- The same for levels, with values that no counter has.
+SELECT create_stream('g', labels => '{tenant, host}', gauges => '{reads, writes}');
+INSERT INTO g (ts, metric, tenant, host, value) SELECT ts, metric, tenant, host, value / 8.0 FROM wide;
+CREATE VIEW g_whole AS SELECT * FROM g;
+CREATE TABLE g_lower AS SELECT ts, metric, tenant, host, value::numeric - 500 AS value FROM g;
+CREATE FUNCTION gauges(relation regclass, shift float8, since int, until int, lookback interval)
+RETURNS text[] LANGUAGE sql AS $$
+    SELECT array_agg(concat_ws(' ', bucket, labels, round((avg + shift)::numeric, 6), min + shift, max + shift,
+                               last + shift, samples, series))
+    FROM levels(relation, 'reads{host!="h1"}', '1 minute', timestamptz '2024-01-01' + since * interval '1 second',
+                timestamptz '2024-01-01' + until * interval '1 second', '{*}', lookback => lookback) WHERE series > 0
+$$;
+SELECT relation, count(gauges('g', 0, since, until, lookback)) AS with_rows, count(*) FILTER (
+    WHERE gauges(relation, shift, since, until, lookback) IS DISTINCT FROM gauges('g', 0, since, until, lookback)) AS wrong
+FROM (VALUES (regclass 'g_whole', 0), ('g_lower', 500)) v (relation, shift),
+     (SELECT t, t + 200, NULL FROM generate_series(1000, 5000, 200) t
+      UNION ALL VALUES (NULL::int, NULL::int, NULL), (3000, 4200, interval '12 minutes')) r (since, until, lookback)
 GROUP BY 1 ORDER BY 1;
 
 -- Labels are text, whatever their type, and names are only names.
@@ -111,6 +130,9 @@ SELECT labels, increase, rate FROM rates('guarded', '{__name__=~".+"}', '1 hour'
 SELECT increase FROM rates('mine', 'layoffs{merger="x"}', '1 hour');
 SELECT increase FROM rates('guarded', 'layoff', '1 hour', group_by => '{merge}');
 SELECT increase FROM rates('snmp_a', 'heat', '1 hour');
+SELECT labels, min, max, samples FROM levels('mine', '{__name__=~".+"}', '1 hour', group_by => '{*}');
+SELECT labels, min, max, samples FROM levels('guarded', 'orders', '1 hour', group_by => '{tenant}');
+SELECT max FROM levels('mine', 'layoffs{merger="x"}', '1 hour');
 SELECT label_values('mine', 'shop'), label_values('guarded', 'shop', since => '2024-01-01 00:05');
 \set VERBOSITY terse
 SELECT increase FROM rates('shared', 'orders', '1 hour');

@@ -1,7 +1,7 @@
 
 -- What counter_series is to rates, this is to levels: the form in which a
--- relation's samples are fetched, also from another server.  It is no
--- counter_series, as the functions of that type would take it for a counter.
+-- relation's samples are fetched, also from another server.  It is encoded as a
+-- counter_series whose whole numbers are the bits of doubles.
 CREATE FUNCTION counter_rate_storage.samples_collect_gauge(internal, timestamptz, "any")
     RETURNS internal AS 'MODULE_PATHNAME', 'counter_rate_samples_collect_gauge'
     LANGUAGE c IMMUTABLE PARALLEL SAFE;
@@ -9,7 +9,7 @@ COMMENT ON FUNCTION counter_rate_storage.samples_collect_gauge(internal, timesta
     'Adds a sample of a gauge to a group';
 
 CREATE FUNCTION counter_rate_storage.samples_gauge_series(internal)
-    RETURNS bytea AS 'MODULE_PATHNAME', 'counter_rate_samples_gauge_series'
+    RETURNS bytea AS 'MODULE_PATHNAME', 'counter_rate_samples_series'
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION counter_rate_storage.samples_gauge_series(internal) IS
     'The compressed samples of a group of a gauge';

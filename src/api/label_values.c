@@ -10,6 +10,7 @@
 
 #include "api/query_arguments.h"
 #include "query/label_values.h"
+#include "query/source_open.h"
 
 enum
 {

@@ -8,6 +8,7 @@
 #include "glue/options.h"
 #include "query/label_filter.h"
 #include "query/label_groups.h"
+#include "query/source_open.h"
 
 static void
 check_replica(const char *replica, List *group_by)

@@ -16,7 +16,7 @@ typedef enum CounterAggregate
 	COUNTER_AGGREGATE_RATE,
 	COUNTER_AGGREGATE_AGG,
 	COUNTER_AGGREGATE_SERIES,
-	COUNTER_AGGREGATE_GAUGE_SERIES /* takes any value, as a double */
+	COUNTER_AGGREGATE_GAUGE_SERIES /* of the bits of any doubles */
 } CounterAggregate;
 
 /* What the arguments after the time and the value say. */

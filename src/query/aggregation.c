@@ -111,7 +111,7 @@ prepare_counter(Aggregation *aggregation, Counter *counter)
 {
 	if (is_gauge(counter))
 	{
-		counter->writer = cr_series_writer_create(CR_FLOAT);
+		counter->writer = cr_series_writer_create(CR_WHOLE);
 		aggregation->gauge_count++;
 		return;
 	}

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "utils/builtins.h"
+#include "utils/jsonb.h"
 
 #include "glue/compat.h"
 #include "query/relation_labels.h"
@@ -33,15 +34,15 @@ json_text(JsonbValue *value)
 }
 
 static void __attribute__((noreturn))
-refuse_series(const RelationSql *sql, const char *reason)
+refuse_series(const RelationLabels *from, const char *reason)
 {
 	ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("a row of %s names no valid series: %s", sql->name,
-						   reason)));
+					errmsg("a row of %s names no valid series: %s",
+						   from->relation, reason)));
 }
 
 static Label *
-read_object(const RelationSql *sql, Jsonb *object, int *count)
+read_object(const RelationLabels *from, Jsonb *object, int *count)
 {
 	JsonbIterator *iterator = JsonbIteratorInit(&object->root);
 	Label *labels = palloc(JB_ROOT_COUNT(object) * sizeof(Label));
@@ -49,7 +50,7 @@ read_object(const RelationSql *sql, Jsonb *object, int *count)
 	JsonbValue item;
 
 	if (!JB_ROOT_IS_OBJECT(object))
-		refuse_series(sql, "its labels are not a JSON object");
+		refuse_series(from, "its labels are not a JSON object");
 	while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
 	{
 		if (token == WJB_KEY)
@@ -61,27 +62,27 @@ read_object(const RelationSql *sql, Jsonb *object, int *count)
 }
 
 Slice
-relation_series_key(const RelationSql *sql, const Datum *values,
+relation_series_key(const RelationLabels *from, const Datum *values,
 					const bool *nulls)
 {
 	Slice metric = text_or_empty(values[0], nulls[0]);
-	Label *labels = palloc(list_length(sql->label_columns) * sizeof(Label));
+	Label *labels = palloc(list_length(from->columns) * sizeof(Label));
 	int count = 0;
 	StringInfoData key;
 	const char *reason;
 
 	if (metric.size == 0)
 		return (Slice){0};
-	for (; count < list_length(sql->label_columns); count++)
+	for (; count < list_length(from->columns); count++)
 		labels[count] =
-			(Label){slice_of(list_nth(sql->label_columns, count)),
+			(Label){slice_of(list_nth(from->columns, count)),
 					text_or_empty(values[count + 1], nulls[count + 1])};
-	if (sql->labels != NULL && !nulls[1])
-		labels = read_object(sql, DatumGetJsonbP(values[1]), &count);
+	if (from->has_object && !nulls[1])
+		labels = read_object(from, DatumGetJsonbP(values[1]), &count);
 
 	initStringInfo(&key);
 	reason = series_key_build(&key, metric, labels, count);
 	if (reason != NULL)
-		refuse_series(sql, reason);
+		refuse_series(from, reason);
 	return (Slice){key.data, key.len};
 }

@@ -12,7 +12,6 @@
 #include "access/relation.h"
 #include "common/int.h"
 #include "miscadmin.h"
-#include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
 #include "utils/hsearch.h"
 #include "utils/lsyscache.h"
@@ -21,6 +20,7 @@
 
 #include "glue/compat.h"
 #include "glue/series.h"
+#include "query/own_cursor.h"
 #include "query/relation_source.h"
 #include "query/relation_sql.h"
 #include "store/catalog/release.h"
@@ -62,7 +62,8 @@ typedef struct RelationSource
 {
 	SeriesSource source;
 	RelationSql *sql;
-	HTAB *selected; /* of Entry */
+	HTAB *selected;	 /* of Entry */
+	bool has_gauges; /* their parts are from gauge_series */
 	CrTime now;
 	CrTime newest;
 } RelationSource;
@@ -305,6 +306,8 @@ select_series(SeriesSource *source, List *matchers,
 	uint64 gap = request->max_gap;
 
 	search.source->selected = search.by_id;
+	search.source->has_gauges = request->gauges;
+	source->value_type = request->gauges ? CR_DOUBLE : CR_UNSIGNED;
 	search.request = *request;
 	search.aggregate = aggregate_call(request->gauges);
 	search.side = WITHIN;
@@ -323,30 +326,42 @@ select_series(SeriesSource *source, List *matchers,
 	return found_series(&search);
 }
 
+/* Its whole numbers are the bits of doubles, which must not be converted. */
+static void
+add_gauge_part(CrCursor *cursor, Datum part)
+{
+	CrKind kind;
+	Samples samples = cursor_read_all(
+		series_datum_cursor(part, CR_TIME_MIN, CR_TIME_MAX, false, &kind));
+
+	cr_cursor_add_samples(cursor, samples.data, samples.count);
+}
+
 static CrCursor *
 open_cursor(SourceReader *methods, const Series *series)
 {
 	const RelationReader *reader = (RelationReader *) methods;
 	const Entry *entry =
 		hash_search(reader->source->selected, &series->id, HASH_FIND, NULL);
-	CrCursor *cursor =
-		cr_cursor_create(cr_kind_of(reader->source->source.value_type));
+	MemoryContext caller;
+	CrCursor *cursor = own_cursor_begin(
+		cr_kind_of(reader->source->source.value_type), &caller);
 	ListCell *cell;
 
 	cr_cursor_reset(cursor, reader->since, reader->until, reader->neighbours);
 	foreach (cell, entry->parts)
 	{
-		CrBytes bytes = series_datum_bytes(PointerGetDatum(lfirst(cell)));
+		if (reader->source->has_gauges)
+			add_gauge_part(cursor, PointerGetDatum(lfirst(cell)));
+		else
+		{
+			CrBytes bytes = series_datum_bytes(PointerGetDatum(lfirst(cell)));
 
-		cr_cursor_add_bytes(cursor, bytes.data, bytes.size);
+			cr_cursor_add_bytes(cursor, bytes.data, bytes.size);
+		}
 	}
+	MemoryContextSwitchTo(caller);
 	return cursor;
-}
-
-static void
-release_cursor(SourceReader *reader, CrCursor *cursor)
-{
-	cr_cursor_free(cursor);
 }
 
 static void
@@ -361,7 +376,7 @@ read_series(SeriesSource *source, List *series, CrTime since, CrTime until,
 {
 	RelationReader *reader = palloc(sizeof(RelationReader));
 
-	*reader = (RelationReader){{open_cursor, release_cursor, end_reader},
+	*reader = (RelationReader){{open_cursor, own_cursor_release, end_reader},
 							   (RelationSource *) source,
 							   since,
 							   until,
@@ -375,50 +390,18 @@ newest_sample(SeriesSource *source, CrTime now)
 	return ((RelationSource *) source)->newest;
 }
 
-/* The relation whose column of this name views pass on unchanged, if any. */
-static Oid
-column_origin(Oid relid, const char *name)
-{
-	AttrNumber number = get_attnum(relid, name);
-	List *views = NIL; /* they can be made to refer to each other */
-
-	while (number > 0 && get_rel_relkind(relid) == RELKIND_VIEW &&
-		   !list_member_oid(views, relid))
-	{
-		Relation view = relation_open(relid, AccessShareLock);
-		const TargetEntry *column =
-			list_nth(get_view_query(view)->targetList, number - 1);
-
-		views = lappend_oid(views, relid);
-		relid = column->resorigtbl;
-		number = column->resorigcol;
-		relation_close(view, NoLock);
-	}
-	return number > 0 && number == get_attnum(relid, name) ? relid : InvalidOid;
-}
-
-static const Stream *
-find_base_stream(Oid relid)
-{
-	Oid origin = column_origin(relid, "value");
-
-	return OidIsValid(origin) && origin == column_origin(relid, "metric")
-			   ? stream_open(origin, AccessShareLock, true)
-			   : NULL;
-}
-
 SeriesSource *
 relation_source_open(Oid relid)
 {
 	RelationSource *source = palloc(sizeof(RelationSource));
 	Relation relation = relation_open(relid, NoLock);
-	RelationSql *sql = relation_sql_create(relation);
+	RelationOrigin origin = relation_origin(relid);
+	RelationSql *sql = relation_sql_create(relation, &origin);
 
 	release_require("1.1.0", "reading a relation that is not a stream");
 	*source = (RelationSource){{.name = get_rel_name(relid),
-								.base_stream = find_base_stream(relid),
-								.declared_labels = sql->label_columns,
-								.value_type = CR_UNSIGNED,
+								.base_stream = origin.stream,
+								.declared_labels = sql->labels.columns,
 								.find = find_series,
 								.select = select_series,
 								.read = read_series,

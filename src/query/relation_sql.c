@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -19,8 +20,9 @@
 
 #include "glue/compat.h"
 #include "glue/value.h"
-#include "query/relation_labels.h"
 #include "query/relation_sql.h"
+
+#define LABELS_OBJECT "r.labels::pg_catalog.jsonb"
 
 static Oid
 column_type(Oid relid, const char *name)
@@ -65,27 +67,30 @@ is_sample_column(const char *name)
 		   strcmp(name, "value") == 0;
 }
 
-/* Partitions can only aggregate on their own if their key is grouped by. */
+/*
+ * A foreign partition can only aggregate on its own if its key is grouped by.
+ * The key of a list has few values, so that cuts a series into few parts.
+ */
 static void
-group_by_partition_key(StringInfo group_by, Relation relation)
+group_by_partition_key(StringInfo group_by, const RelationSql *sql)
 {
-	PartitionKey key = RelationGetPartitionKey(relation);
+	Relation table = relation_open(sql->origin.relid, NoLock);
+	PartitionKey key = RelationGetPartitionKey(table);
+	bool is_list = key != NULL && key->strategy == PARTITION_STRATEGY_LIST;
 
-	for (int i = 0; key != NULL && i < key->partnatts; i++)
+	for (int i = 0; is_list && i < key->partnatts; i++)
 	{
-		char *name = key->partattrs[i] > 0
-						 ? get_attname(RelationGetRelid(relation),
-									   key->partattrs[i], false)
-						 : NULL;
+		char *name = get_attname(sql->origin.relid, key->partattrs[i], true);
 
 		if (name != NULL && !is_sample_column(name) &&
-			key->strategy == PARTITION_STRATEGY_LIST)
+			get_attnum(sql->relid, name) > 0)
 			appendStringInfo(group_by, ", r.%s", quote_identifier(name));
 	}
+	relation_close(table, NoLock);
 }
 
 RelationSql *
-relation_sql_create(Relation relation)
+relation_sql_create(Relation relation, const RelationOrigin *origin)
 {
 	RelationSql *sql = palloc0(sizeof(RelationSql));
 	TupleDesc desc = RelationGetDescr(relation);
@@ -96,7 +101,8 @@ relation_sql_create(Relation relation)
 	check_column(relation, "value", value_type_is_supported,
 				 "bigint, double precision or numeric");
 	sql->relid = RelationGetRelid(relation);
-	sql->name = quote_qualified_identifier(
+	sql->origin = *origin;
+	sql->labels.relation = quote_qualified_identifier(
 		get_namespace_name(RelationGetNamespace(relation)),
 		RelationGetRelationName(relation));
 
@@ -104,22 +110,39 @@ relation_sql_create(Relation relation)
 	appendStringInfoString(&group_by, "r.metric");
 	if (OidIsValid(column_type(sql->relid, "labels")))
 	{
-		sql->labels = "r.labels::pg_catalog.jsonb";
-		appendStringInfo(&group_by, ", %s", sql->labels);
-		group_by_partition_key(&group_by, relation);
+		sql->labels.has_object = true;
+		appendStringInfo(&group_by, ", %s", LABELS_OBJECT);
+		if (origin->is_remote)
+			group_by_partition_key(&group_by, sql);
 	}
-	for (int i = 0; sql->labels == NULL && i < desc->natts; i++)
+	for (int i = 0; !sql->labels.has_object && i < desc->natts; i++)
 	{
 		Form_pg_attribute column = TupleDescAttr(desc, i);
 		char *name = pstrdup(NameStr(column->attname));
 
 		if (column->attisdropped || is_sample_column(name))
 			continue;
-		sql->label_columns = lappend(sql->label_columns, name);
+		sql->labels.columns = lappend(sql->labels.columns, name);
 		appendStringInfo(&group_by, ", r.%s", quote_identifier(name));
 	}
 	sql->group_by = group_by.data;
 	return sql;
+}
+
+/*
+ * postgres_fdw ships an operator on text only if its collation comes from a
+ * column.  The name is given one by appending none of the metric's letters.
+ */
+static char *
+label_of_object(const RelationSql *sql, const char *label)
+{
+	char *name = quote_literal_cstr(label);
+
+	if (sql->origin.is_remote || !OidIsValid(sql->origin.relid))
+		name = psprintf(
+			"pg_catalog.textcat(%s, pg_catalog.left(r.metric::pg_catalog.text, 0))",
+			name);
+	return psprintf("(" LABELS_OBJECT " OPERATOR(pg_catalog.->>) %s)", name);
 }
 
 /*
@@ -134,9 +157,8 @@ matched_text(const RelationSql *sql, const Matcher *matcher)
 	int32 typmod;
 	Oid collation;
 
-	if (matcher->label != NULL && sql->labels != NULL)
-		return psprintf("(%s OPERATOR(pg_catalog.->>) %s)", sql->labels,
-						quote_literal_cstr(matcher->label));
+	if (matcher->label != NULL && sql->labels.has_object)
+		return label_of_object(sql, matcher->label);
 	if (matcher->label != NULL &&
 		(is_sample_column(column) || strlen(column) >= NAMEDATALEN ||
 		 get_attnum(sql->relid, column) <= 0))
@@ -185,14 +207,14 @@ query_text(const RelationSql *sql, const char *aggregates, List *matchers,
 
 	initStringInfo(&query);
 	appendStringInfoString(&query, "SELECT r.metric::pg_catalog.text");
-	if (sql->labels != NULL)
-		appendStringInfo(&query, ", %s", sql->labels);
-	foreach (cell, sql->label_columns)
+	if (sql->labels.has_object)
+		appendStringInfo(&query, ", %s", LABELS_OBJECT);
+	foreach (cell, sql->labels.columns)
 		appendStringInfo(&query, ", r.%s::pg_catalog.text",
 						 quote_identifier(lfirst(cell)));
 	if (aggregates != NULL)
 		appendStringInfo(&query, ", %s", aggregates);
-	appendStringInfo(&query, " FROM %s r WHERE true", sql->name);
+	appendStringInfo(&query, " FROM %s r WHERE true", sql->labels.relation);
 	foreach (cell, matchers)
 		append_condition(&query, sql, lfirst(cell));
 	if (since > CR_TIME_MIN)
@@ -211,7 +233,8 @@ give_rows(const RelationSql *sql, MemoryContext caller, RowReceiver receive,
 	const SPITupleTable *rows = SPI_tuptable;
 	Datum *values = palloc(rows->tupdesc->natts * sizeof(Datum));
 	bool *nulls = palloc(rows->tupdesc->natts * sizeof(bool));
-	int keys = 1 + (sql->labels ? 1 : list_length(sql->label_columns));
+	int keys =
+		1 + (sql->labels.has_object ? 1 : list_length(sql->labels.columns));
 	MemoryContext own = CurrentMemoryContext;
 	MemoryContext for_row =
 		AllocSetContextCreate(own, "counter_rate row", ALLOCSET_DEFAULT_SIZES);
@@ -224,12 +247,32 @@ give_rows(const RelationSql *sql, MemoryContext caller, RowReceiver receive,
 		MemoryContextReset(for_row);
 		MemoryContextSwitchTo(for_row);
 		heap_deform_tuple(rows->vals[i], rows->tupdesc, values, nulls);
-		key = relation_series_key(sql, values, nulls);
+		key = relation_series_key(&sql->labels, values, nulls);
 		MemoryContextSwitchTo(caller);
 		if (key.data != NULL)
 			receive(arg, key, values + keys, nulls + keys);
 	}
 	MemoryContextSwitchTo(own);
+}
+
+static void
+set_for_query(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+					  true, 0, false);
+}
+
+/*
+ * Leave the planner no cheap way to aggregate foreign rows here, as its
+ * estimates of them are often far too low.  The penalty must not set off JIT.
+ */
+static void
+prefer_remote_aggregates(void)
+{
+	set_for_query("enable_partitionwise_aggregate", "on");
+	set_for_query("enable_hashagg", "off");
+	set_for_query("enable_sort", "off");
+	set_for_query("jit", "off");
 }
 
 void
@@ -242,13 +285,13 @@ relation_sql_run(const RelationSql *sql, const char *aggregates, List *matchers,
 					  TimestampTzGetDatum(Max(until, CR_TIME_MIN))};
 	int level = NewGUCNestLevel();
 
-	set_config_option("enable_partitionwise_aggregate", "on", PGC_USERSET,
-					  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	if (sql->origin.is_remote)
+		prefer_remote_aggregates();
 	SPI_connect();
 	if (SPI_execute_with_args(
 			query_text(sql, aggregates, matchers, since, until),
 			lengthof(types), types, bounds, NULL, true, 0) != SPI_OK_SELECT)
-		elog(ERROR, "could not query %s", sql->name);
+		elog(ERROR, "could not query %s", sql->labels.relation);
 	give_rows(sql, caller, receive, arg);
 	SPI_finish();
 	AtEOXact_GUC(true, level);

@@ -11,18 +11,20 @@
 #include "utils/relcache.h"
 
 #include "query/matcher.h"
+#include "query/relation_labels.h"
+#include "query/relation_origin.h"
 
 typedef struct RelationSql
 {
 	Oid relid;
-	char *name;			 /* quoted, with its schema */
-	const char *labels;	 /* the column "labels" as jsonb; or else NULL, and */
-	List *label_columns; /* the names of all other columns */
+	RelationOrigin origin;
+	RelationLabels labels;
 	char *group_by;
 } RelationSql;
 
 /* Raise an error if it lacks a column, or has one of the wrong type. */
-extern RelationSql *relation_sql_create(Relation relation);
+extern RelationSql *relation_sql_create(Relation relation,
+										const RelationOrigin *origin);
 
 /* Takes the key of a series, and aggregates over some of its rows. */
 typedef void (*RowReceiver)(void *arg, Slice key, const Datum *values,

@@ -10,10 +10,10 @@
 
 #include "datatype/timestamp.h"
 #include "miscadmin.h"
-#include "utils/memutils.h"
 
 #include "core/counter/gap_fill.h"
 #include "query/label_groups.h"
+#include "query/own_cursor.h"
 #include "query/replicas.h"
 
 typedef struct ReplicaSet
@@ -22,29 +22,13 @@ typedef struct ReplicaSet
 	List *replicas;
 } ReplicaSet;
 
-typedef struct Samples
-{
-	CrSample *data;
-	size_t count;
-	CrSample mark; /* the stale mark that ended a counter, or zeros */
-} Samples;
-
-/* A cursor over a set's samples, and the memory that holds both. */
-typedef struct OpenSet
-{
-	CrCursor *cursor;
-	MemoryContext context;
-} OpenSet;
-
 typedef struct ReplicaReader
 {
 	SourceReader methods;
 	SourceReader *replicas;
-	MemoryContext context;
 	SampleRequest request;
 	bool neighbours;
 	CrKind kind;
-	List *open; /* of OpenSet */
 } ReplicaReader;
 
 static Slice
@@ -97,40 +81,25 @@ static Samples
 read_replica(SourceReader *reader, const Series *replica)
 {
 	CrCursor *cursor = reader->open(reader, replica);
-	size_t capacity = CR_BLOCK_MAX_SAMPLES;
-	Samples samples = {allocate_samples(capacity)};
-	const CrBlock *block;
+	Samples samples = cursor_read_all(cursor);
 
-	while ((block = cr_cursor_next(cursor)) != NULL)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (samples.count + block->count > capacity)
-		{
-			capacity *= 2;
-			samples.data =
-				repalloc_huge(samples.data, capacity * sizeof(CrSample));
-		}
-		memcpy(samples.data + samples.count, cr_cursor_samples(cursor),
-			   block->count * sizeof(CrSample));
-		samples.count += block->count;
-	}
 	reader->release(reader, cursor);
 	return samples;
 }
 
-/* Leave only what a counter's steps are between. */
-static void
+/* Leave only a counter's readings.  Return what was last, or zeros. */
+static CrSample
 drop_nans(CrKind kind, Samples *samples)
 {
+	CrSample last =
+		samples->count > 0 ? samples->data[samples->count - 1] : (CrSample){0};
 	size_t kept = 0;
 
-	if (samples->count > 0 &&
-		cr_value_is_stale(kind, samples->data[samples->count - 1].value))
-		samples->mark = samples->data[samples->count - 1];
 	for (size_t i = 0; i < samples->count; i++)
 		if (!cr_value_is_nan(kind, samples->data[i].value))
 			samples->data[kept++] = samples->data[i];
 	samples->count = kept;
+	return last;
 }
 
 /* A counter is stale once every scraper has marked it so. */
@@ -148,12 +117,12 @@ read_set(const ReplicaReader *reader, const ReplicaSet *set)
 	{
 		Samples other = read_replica(reader->replicas, lfirst(cell));
 		Samples both = {allocate_samples(kept.count + other.count + 1)};
+		CrSample last =
+			fill.is_counter ? drop_nans(fill.kind, &other) : (CrSample){0};
 
-		if (fill.is_counter)
-			drop_nans(fill.kind, &other);
-		is_stale &= cr_value_is_stale(fill.kind, other.mark.value);
-		if (other.mark.time > mark.time)
-			mark = other.mark;
+		is_stale &= cr_value_is_stale(fill.kind, last.value);
+		if (last.time > mark.time)
+			mark = last;
 		both.count = cr_gap_fill(&fill, kept.data, kept.count, other.data,
 								 other.count, both.data);
 		pfree(kept.data);
@@ -169,39 +138,15 @@ static CrCursor *
 open_set(SourceReader *methods, const Series *series)
 {
 	ReplicaReader *reader = (ReplicaReader *) methods;
-	MemoryContext context = AllocSetContextCreate(
-		reader->context, "counter_rate replicas", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
+	MemoryContext caller;
+	CrCursor *cursor = own_cursor_begin(reader->kind, &caller);
 	Samples samples = read_set(reader, (const ReplicaSet *) series);
-	OpenSet *open = palloc(sizeof(OpenSet));
 
-	*open = (OpenSet){cr_cursor_create(reader->kind), context};
-	cr_cursor_reset(open->cursor, reader->request.since, reader->request.until,
+	cr_cursor_reset(cursor, reader->request.since, reader->request.until,
 					reader->neighbours);
-	cr_cursor_add_samples(open->cursor, samples.data, samples.count);
-	MemoryContextSwitchTo(reader->context);
-	reader->open = lappend(reader->open, open);
+	cr_cursor_add_samples(cursor, samples.data, samples.count);
 	MemoryContextSwitchTo(caller);
-	return open->cursor;
-}
-
-static void
-release_set(SourceReader *methods, CrCursor *cursor)
-{
-	ReplicaReader *reader = (ReplicaReader *) methods;
-	ListCell *cell;
-
-	foreach (cell, reader->open)
-	{
-		OpenSet *open = lfirst(cell);
-
-		if (open->cursor != cursor)
-			continue;
-		reader->open = foreach_delete_current(reader->open, cell);
-		cr_cursor_free(cursor);
-		MemoryContextDelete(open->context);
-		break;
-	}
+	return cursor;
 }
 
 static void
@@ -224,9 +169,8 @@ replicas_read(SeriesSource *source, List *joined, const SampleRequest *request,
 		replicas =
 			list_concat(replicas, ((ReplicaSet *) lfirst(cell))->replicas);
 	*reader = (ReplicaReader){
-		{open_set, release_set, end_reader},
+		{open_set, own_cursor_release, end_reader},
 		source->read(source, replicas, request->since, request->until, true),
-		CurrentMemoryContext,
 		*request,
 		neighbours,
 		cr_kind_of(source->value_type)};

@@ -75,11 +75,4 @@ source_latest_time(SourceReader *reader, const Series *series, CrTime until)
 	return time;
 }
 
-/* A source that shows what the current user's query would, or an error. */
-extern SeriesSource *source_open(Oid relid);
-
-/* The matchers for a metric's name or a selector.  The name takes precedence.
- */
-extern List *source_matchers(SeriesSource *source, const char *metric);
-
 #endif

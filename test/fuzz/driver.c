@@ -42,6 +42,8 @@ static const Target targets[] = {
 	{"options", fuzz_options, NULL},
 	{"settings", fuzz_settings, NULL},
 	{"url", fuzz_url, NULL},
+	{"selector", fuzz_selector, NULL},
+	{"regex", fuzz_regex, NULL},
 	{"summary_text", fuzz_type_text, "counter_summary"},
 	{"summary_binary", fuzz_type_binary, "counter_summary"},
 	{"series_text", fuzz_type_text, "counter_series"},

@@ -34,6 +34,8 @@ extern void fuzz_remote_read(const char *variant, Slice input);
 extern void fuzz_options(const char *variant, Slice input);
 extern void fuzz_settings(const char *variant, Slice input);
 extern void fuzz_url(const char *variant, Slice input);
+extern void fuzz_selector(const char *variant, Slice input);
+extern void fuzz_regex(const char *variant, Slice input);
 extern void fuzz_type_text(const char *variant, Slice input);
 extern void fuzz_type_binary(const char *variant, Slice input);
 

@@ -54,8 +54,8 @@ catch_up();
 
 sql($coordinator, <<'SQL');
 CREATE EXTENSION postgres_fdw;
-CREATE TABLE net (node text, ts timestamptz, metric text, host text, value double precision)
-    PARTITION BY LIST (node);
+CREATE TABLE net (node text, ts timestamptz, metric text, host text, labels jsonb,
+    value double precision) PARTITION BY LIST (node);
 CREATE TABLE readings (ts timestamptz, host text, value double precision) PARTITION BY HASH (host);
 SQL
 for my $remainder (0, 1)
@@ -142,6 +142,28 @@ is(
 	'190',
 	'grouped without the node, the coordinator merges the samples'
 );
+
+# rates and levels take the coordinator's table, and join the parts of a series.
+for my $call (
+	q{rates('%s', 'bytes', '1 hour', group_by => '{host}')},
+	q{rates('%s', 'bytes{host=~"host1.*|both", host!="host11"}', '10 minutes',
+        '2023-11-14 22:13:25+00', '2023-11-15 01:00+00', lookback => '1 hour')},
+	q{levels('%s', 'bytes{host!~"host[1-9]"}', '1 hour', until => '2023-11-15 03:00+00', group_by => '{*}')}
+  )
+{
+	my $query = "SELECT * FROM counter_rate.$call";
+	my $expected = sql($coordinator, sprintf $query, 'whole') or die "no rows from: $query";
+	my $node = $nodes{a};
+	my $offset = -s $node->logfile;
+	sql($node, 'ALTER DATABASE postgres SET log_statement = "all"');
+	is(sql($coordinator, sprintf $query, 'net'), $expected, "the single-node answer: $call");
+	sql($node, 'ALTER DATABASE postgres RESET log_statement');
+
+	my @sent = PostgreSQL::Test::Utils::slurp_file($node->logfile, $offset) =~ /(SELECT .*net_node.*)/g;
+	ok((grep { /(counter|gauge)_series\(/ } @sent) && !(grep { !/GROUP BY/ } @sent),
+		'a node sends compressed series, and no rows')
+	  or diag join "\n", @sent;
+}
 
 $nodes{b}->stop('immediate');
 like(

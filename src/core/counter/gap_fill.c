@@ -86,8 +86,8 @@ is_watched(Scraper early, ptrdiff_t i, Scraper late, ptrdiff_t j)
 static uint64_t
 recent_value(Scraper scraper, ptrdiff_t index)
 {
-	for (int n = 0; n < 2 && runs_to(scraper, index, interval_at(scraper, index));
-		 n++)
+	for (int n = 0;
+		 n < 2 && runs_to(scraper, index, interval_at(scraper, index)); n++)
 		index--;
 	return scraper.samples[index].value.whole;
 }

@@ -59,7 +59,6 @@ PG_FUNCTION_INFO_V1(counter_rate_samples_increase);
 PG_FUNCTION_INFO_V1(counter_rate_samples_rate);
 PG_FUNCTION_INFO_V1(counter_rate_samples_summary);
 PG_FUNCTION_INFO_V1(counter_rate_samples_series);
-PG_FUNCTION_INFO_V1(counter_rate_samples_gauge_series);
 
 static GroupedSamples *
 group_create(CallSite *site, FunctionCallInfo fcinfo,
@@ -243,7 +242,7 @@ counter_rate_samples_collect_series(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(group);
 }
 
-/* A set's floats have no sign, so it keeps a gauge's bits as whole numbers. */
+/* The floats of sets and series have no sign, so a gauge's bits go as whole. */
 Datum
 counter_rate_samples_collect_gauge(PG_FUNCTION_ARGS)
 {
@@ -405,16 +404,16 @@ feed_writer(void *arg, const CrSample *samples, size_t count)
 	cr_series_writer_add(arg, samples, count);
 }
 
-static Datum
-finalize_series(FunctionCallInfo fcinfo, bool is_gauge)
+Datum
+counter_rate_samples_series(PG_FUNCTION_ARGS)
 {
 	const GroupedSamples *group = (GroupedSamples *) PG_GETARG_POINTER(0);
 
 	if (group->set.count == 0)
 		PG_RETURN_NULL();
 
-	CrSeriesWriter *writer = cr_series_writer_create(
-		is_gauge ? CR_FLOAT : sample_set_kind(&group->set));
+	CrSeriesWriter *writer =
+		cr_series_writer_create(sample_set_kind(&group->set));
 
 	sample_set_read(call_site(fcinfo)->pool, &group->set, feed_writer, writer);
 
@@ -422,16 +421,4 @@ finalize_series(FunctionCallInfo fcinfo, bool is_gauge)
 
 	cr_series_writer_free(writer);
 	return series;
-}
-
-Datum
-counter_rate_samples_series(PG_FUNCTION_ARGS)
-{
-	return finalize_series(fcinfo, false);
-}
-
-Datum
-counter_rate_samples_gauge_series(PG_FUNCTION_ARGS)
-{
-	return finalize_series(fcinfo, true);
 }

@@ -1,6 +1,6 @@
 /*
- * source.c
- *	  Where series come from: a stream's storage, or a query of any relation.
+ * source_open.c
+ *	  The source and the matchers that a call's first arguments name.
  */
 #include "postgres.h"
 
@@ -9,7 +9,7 @@
 
 #include "query/relation_source.h"
 #include "query/selector.h"
-#include "query/source.h"
+#include "query/source_open.h"
 #include "query/stream_source.h"
 
 SeriesSource *
