@@ -14,7 +14,11 @@
 #include "http/body.h"
 #include "ingest/format/sink.h"
 
-#define ALL_BODIES_BYTES (64 * 1024 * 1024)
+/* A few large bodies that stall must leave room for the usual small ones. */
+#define ALL_BODIES_BYTES (96 * 1024 * 1024)
+#define LARGE_BODIES_BYTES (64 * 1024 * 1024)
+#define SMALL_BODY_BYTES (1024 * 1024)
+
 #define FIRST_CAPACITY (16 * 1024)
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 
@@ -34,7 +38,10 @@ body_free(Body *body)
 	free(body->inflater);
 	free(body->data);
 	all_capacity -= body->capacity;
-	*body = (Body){.received = body->received, .refusal = body->refusal};
+	body->inflater = NULL;
+	body->data = NULL;
+	body->size = body->capacity = 0;
+	body->is_cut_short = false;
 }
 
 static bool
@@ -48,7 +55,9 @@ refuse(Body *body, Refusal refusal)
 static bool
 set_capacity(Body *body, size_t capacity)
 {
-	char *data = all_capacity + capacity - body->capacity <= ALL_BODIES_BYTES
+	size_t limit =
+		capacity > SMALL_BODY_BYTES ? LARGE_BODIES_BYTES : ALL_BODIES_BYTES;
+	char *data = all_capacity + capacity - body->capacity <= limit
 					 ? realloc(body->data, capacity)
 					 : NULL;
 
@@ -134,15 +143,18 @@ static void
 compress_with_snappy(Body *body)
 {
 	size_t size = snappy_max_compressed_length(body->size);
-	Body block = {.received = body->received};
+	Body block = {0};
 
-	if (set_capacity(&block, size))
+	if (!set_capacity(&block, size))
 	{
-		snappy_compress(body->data, body->size, block.data, &size);
-		block.size = size;
+		refuse(body, block.refusal);
+		return;
 	}
+	snappy_compress(body->data, body->size, block.data, &size);
 	body_free(body);
-	*body = block;
+	body->data = block.data;
+	body->size = size;
+	body->capacity = block.capacity;
 }
 
 /* The reader of a block says what is wrong with it, if it is not its size. */

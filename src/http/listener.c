@@ -81,9 +81,10 @@ open_socket(const ListenAddress *address, int log_level)
 
 	if (error == 0)
 	{
-		for (chosen = all; chosen && chosen->ai_family != AF_INET;)
+		chosen = all;
+		while (chosen->ai_family != AF_INET && chosen->ai_next)
 			chosen = chosen->ai_next;
-		fd = bind_socket(chosen ? chosen : all);
+		fd = bind_socket(chosen);
 		cause = strerror(errno);
 		freeaddrinfo(all);
 	}

@@ -5,5 +5,5 @@ use warnings;
 use CounterRate::Faults;
 use Test::More;
 
-run_faults(28);
+run_faults(32);
 done_testing();

@@ -3,6 +3,7 @@ use strict;
 use warnings;
 
 use CounterRate::Listener;
+use CounterRate::Prometheus;
 use CounterRate::Test;
 use CounterRate::Workers;
 use IO::Socket::INET;
@@ -45,6 +46,8 @@ sql($node, "SELECT pg_terminate_backend($pid, 180000)");
 await_listener($node);
 is(post($node, '/postgres/s3', $tokens{s3}, '')->{status}, 204, 'a stopped listener comes back');
 
+my $reading = token($node, 's1', 'read');
+
 # A standby whose port is taken at first.
 $node->backup('backup');
 my $standby = PostgreSQL::Test::Cluster->new('http_standby');
@@ -63,6 +66,13 @@ is(
 	post($standby, '/postgres/s1', $tokens{s1}, numbered_message(4))->{content},
 	"the server is a standby\n",
 	'a standby takes no write'
+);
+my $query = encode_body('Read',
+	{ queries => [ { end => 2e12, matchers => [ { name => 'host', value => 'h1' } ] } ] });
+is_deeply(
+	decode_answer(post($standby, '/postgres/s1/api/v1/read', $reading, $query)),
+	[ [ 0, '__name__=n,host=h1', '1704067201000=1' ] ],
+	'but serves remote read'
 );
 
 # With a synchronous standby that is away, the commit does not end.

@@ -1,15 +1,16 @@
 # Faults, dealt out by a seed, while producers write and readers query.
 #
 # The stream "box" has two publishers, "tap" reads Redis, and "bus" reads two
-# partitions of Kafka's mock.  Each producer is a host whose values count 1, 2, 3,
-# so a reader can tell from any one snapshot whether a sample is missing or there
-# twice.
+# partitions of Kafka's mock.  Two senders write to "web" by HTTP.  Each producer
+# is a host whose values count 1, 2, 3, so a reader can tell from any one snapshot
+# whether a sample is missing or there twice.
 package CounterRate::Faults;
 
 use strict;
 use warnings;
 
 use CounterRate::Kafka;
+use CounterRate::Listener;
 use CounterRate::Redis;
 use CounterRate::Test;
 use CounterRate::Workers;
@@ -22,7 +23,8 @@ use Time::HiRes qw(usleep);
 
 our @EXPORT = qw(run_faults);
 
-my @streams = qw(box tap bus);
+my @streams = qw(box tap bus web);
+my @senders = qw(w1 w2);
 my ($node, $redis, $kafka, $directory, @children);
 my $parent = $$;
 
@@ -36,11 +38,12 @@ sub message
 
 sub set_up
 {
-	$node = start_node('faults', 'wal_level = minimal', 'max_wal_senders = 0');
+	$node = start_listener('faults', 'wal_level = minimal', 'max_wal_senders = 0');
 	$redis = CounterRate::Redis->start('--appendfsync', 'always');
 	$kafka = CounterRate::Kafka->start;
 	$directory = PostgreSQL::Test::Utils::tempdir();
 	make_stream($node, 'box', '{"segment.rows": 40}');
+	make_stream($node, 'web', '{"segment.rows": 40}');
 	make_stream($node, 'tap', '{"segment.rows": 25}', $redis->url('tap'));
 	make_stream($node, 'bus', '{"segment.rows": 25, "consumers": 2}', $kafka->topic('bus', 2));
 	sql(
@@ -103,6 +106,24 @@ sub stop_children
 	return;
 }
 
+# A sender repeats a request until it is answered with 204, and never after.  Each
+# answer is a line in its file.
+sub start_sender
+{
+	my ($host) = @_;
+	my $token = token($node, 'web');
+	my $n = 0;
+	return repeat_in_child(
+		sub {
+			my $body = join "\n", map { message($host, $n + $_) } 1 .. 3;
+			my $status = post($node, '/postgres/web', $token, $body)->{status};
+			$n += 3 if $status == 204;
+			append_to_file("$directory/$host", "$status $n\n");
+			usleep rand 40_000;
+		}
+	);
+}
+
 sub start_producers
 {
 	for my $host (qw(a b))
@@ -114,6 +135,8 @@ sub start_producers
 			}
 		);
 	}
+
+	start_sender($_) for @senders;
 
 	# Redis says how far it got, so an entry whose reply was lost is not repeated.
 	repeat_in_child(
@@ -182,14 +205,16 @@ my %blows = (
 # A builder lives for moments, so look for one from within the server.
 sub any_worker
 {
-	my ($role) = @_;
+	my ($role, $condition) = @_;
+	$condition //= 'true';
 	my @pids = split /\n/, sql(
 		$node, qq{
 		CREATE TEMPORARY TABLE seen (pid integer);
 		DO \$\$ BEGIN
 			WHILE NOT EXISTS (TABLE seen) LOOP
 				PERFORM pg_sleep(0.001), pg_stat_clear_snapshot();
-				INSERT INTO seen SELECT pid FROM pg_stat_activity WHERE backend_type = 'counter_rate $role';
+				INSERT INTO seen SELECT pid FROM pg_stat_activity
+				WHERE backend_type = 'counter_rate $role' AND $condition;
 			END LOOP;
 		END \$\$;
 		TABLE seen}
@@ -241,6 +266,9 @@ my $shared = 'counter_rate_storage';
 my %moments = (
 	'any moment of a consumer' => sub { $_[0]->(any_worker('consumer')) },
 	'any moment of a builder' => sub { $_[0]->(any_worker('builder')) },
+	'any moment of the listener' => sub { $_[0]->(any_worker('listener')) },
+	"any moment of the senders' consumer" =>
+	  sub { $_[0]->(any_worker('consumer', "query LIKE '% web'")) },
 	'samples staged, position not' => sub { strike_at_table("$shared.positions", 'consumer', @_) },
 	'a segment committing' => sub { strike_at_table("$shared.segments", 'consumer', @_) },
 	'a temporary segment' => sub { strike_while_held('segments', 'temporary', @_) },
@@ -289,14 +317,35 @@ sub check_readers
 		my @looks = grep { $_ ne '' } split /\n/, slurp_file("$directory/$stream");
 		for my $look (@looks)
 		{
-			my ($n) = $look =~ /^(\d+)/;
-			push @wrong, $look if $look ne "$n|$n|0|$n|$n|$n|" || $n < $previous;
+			my ($n) = $look =~ /(\d+)\|$/;
+
+			# A request whose answer was lost is counted again, but not stored again.
+			my $counts = $stream eq 'web' ? '\d+\|\d+' : "$n\\|$n";
+			push @wrong, $look if $look !~ /^$counts\|0\|$n\|$n\|$n\|$/ || $n < $previous;
 			$previous = $n;
 		}
 		cmp_ok($previous, '>', 0, scalar(@looks) . " looks at $stream");
 		is_deeply(\@wrong, [], 'none of them saw a sample missing or twice');
 	}
 	unlike(slurp_file("$directory/errors"), qr/ERROR/, 'no reader met an error');
+	return;
+}
+
+# The last request of a sender may be stored although it had no answer.
+sub check_senders
+{
+	for my $host (@senders)
+	{
+		my $answers = slurp_file("$directory/$host");
+		my ($n) = $answers =~ /(\d+)\n\z/;
+		my $stored =
+		  "SELECT count(*), count(DISTINCT value) FROM web WHERE host = '$host' AND value <= $n";
+		cmp_ok($n, '>', 0, "$host had $n samples confirmed");
+		unlike($answers, qr/^(?!204|503|599)\d/m, 'and was never told to drop any');
+		is(sql($node, $stored), "$n|$n", 'web has each of them once');
+		is(sql($node, "SELECT counter_rate.seal_stream('web'); $stored"),
+			"t\n$n|$n", 'also when sealed');
+	}
 	return;
 }
 
@@ -308,7 +357,7 @@ sub check_outcome
 		tap => $redis->command('XLEN', 'tap'),
 		bus => $kafka->end_offset('bus', 0) + $kafka->end_offset('bus', 1)
 	);
-	for my $stream (@streams)
+	for my $stream (sort keys %sent)
 	{
 		my $n = $sent{$stream};
 		drain($node, $stream);
@@ -346,6 +395,7 @@ sub run_faults
 	}
 	stop_children();
 	note scalar(@faults) . " faults from seed $seed";
+	check_senders();
 	check_outcome();
 	check_readers();
 	return;

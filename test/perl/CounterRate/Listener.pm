@@ -13,7 +13,7 @@ use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 
 our @EXPORT = qw(start_listener listen_line await_listener listener_url token http post
-  connect_listener send_head read_answer is_closed);
+  set_parameter connect_listener send_head read_answer is_closed);
 
 my %ports;    # by the name of a node
 
@@ -40,6 +40,18 @@ sub await_listener
 {
 	my ($node) = @_;
 	return wait_until('the listener', sub { http($node, 'GET', '/-/ready')->{status} == 200 });
+}
+
+# Change one of counter_rate.*, whose value must be written as SHOW would.
+sub set_parameter
+{
+	my ($node, $name, $value) = @_;
+	sql($node, "ALTER SYSTEM SET counter_rate.$name = '$value'; SELECT pg_reload_conf()");
+	wait_for($node, "SHOW counter_rate.$name", $value);
+
+	# The listener takes a reload up between two requests at the latest.
+	await_listener($node) for 1, 2;
+	return;
 }
 
 sub listener_url
