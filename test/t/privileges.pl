@@ -54,6 +54,7 @@ my %calls = (
 	wait_for_stream => [ q{('alice.s')}, 'reader', 'writer' ],
 	stream_size => [ q{('alice.s')}, 'reader' ],
 	rates => [ q{('alice.s', 'n', '1 minute')}, 'reader' ],
+	levels => [ q{('alice.s', 'n', '1 minute')}, 'reader' ],
 	label_values => [ q{('alice.s', 'host')}, 'reader' ],
 	options_of => [ q{('alice.s', 'n')}, 'reader' ],
 );
@@ -61,7 +62,7 @@ is(
 	sql(
 		$node, q{
 		SELECT string_agg(DISTINCT proname, ' ' ORDER BY proname) FROM pg_proc
-		WHERE pronamespace = 'counter_rate'::regnamespace}
+		WHERE pronamespace = 'counter_rate'::regnamespace AND prokind = 'f'}
 	),
 	join(' ', sort keys %calls),
 	'every function is tried'
