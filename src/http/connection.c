@@ -32,7 +32,8 @@ typedef struct Connection
 {
 	dlist_node node;
 	int socket;
-	TimestampTz deadline;
+	ConnectionWait wait;
+	TimestampTz since;
 	bool counted; /* it is in "connections" */
 	bool surplus;
 	bool trusted;
@@ -84,22 +85,55 @@ cut_off(Connection *connection)
 	stop_counting(connection);
 }
 
-/* Cut off the oldest client that has kept us waiting for a valid token. */
+/*
+ * How strong a reason there is to cut a client off for a newcomer; -1 if none.
+ * One that is idle after good requests goes before one that has only just come,
+ * and after one that should have shown its token by now.
+ */
+static int64
+claim_against(const Connection *connection, TimestampTz now)
+{
+	int64 waited = Max(now - connection->since, 0);
+
+	if (connection->wait == AWAIT_SERVER)
+		return -1;
+	if (!connection->trusted)
+		return waited;
+	return connection->wait == AWAIT_REQUEST ? Min(waited, USECS_PER_SEC) : -1;
+}
+
 static void
 make_room(void)
 {
+	TimestampTz now = GetCurrentTimestamp();
+	Connection *chosen = NULL;
+	int64 strongest = -1;
 	dlist_iter iterator;
 
 	dlist_foreach (iterator, &connections)
 	{
 		Connection *other = dlist_container(Connection, node, iterator.cur);
+		int64 claim = claim_against(other, now);
 
-		if (!other->trusted && other->deadline != DT_NOEND)
+		if (claim > strongest)
 		{
-			cut_off(other);
-			return;
+			strongest = claim;
+			chosen = other;
 		}
 	}
+	if (chosen)
+		cut_off(chosen);
+}
+
+static bool
+is_overdue(const Connection *connection, TimestampTz now)
+{
+	int limit = connection->wait == AWAIT_REQUEST && connection->trusted
+					? Max(IDLE_MS, listen_timeout)
+					: listen_timeout;
+
+	return connection->wait != AWAIT_SERVER &&
+		   TimestampDifferenceExceeds(connection->since, now, limit);
 }
 
 static Connection *
@@ -113,7 +147,8 @@ open_connection(struct MHD_Connection *handle)
 	connection->socket =
 		MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)
 			->connect_fd;
-	connection->deadline = from_now(listen_timeout);
+	connection->wait = AWAIT_CLIENT;
+	connection->since = GetCurrentTimestamp();
 	connection->counted = true;
 	connection->surplus = connection_count >= listen_connections;
 	connection_count += !connection->surplus;
@@ -152,12 +187,8 @@ connection_await(struct MHD_Connection *handle, ConnectionWait wait)
 {
 	Connection *connection = connection_of(handle);
 
-	if (wait == AWAIT_SERVER)
-		connection->deadline = DT_NOEND;
-	else if (wait == AWAIT_REQUEST && connection->trusted)
-		connection->deadline = from_now(Max(IDLE_MS, listen_timeout));
-	else
-		connection->deadline = from_now(listen_timeout);
+	connection->wait = wait;
+	connection->since = GetCurrentTimestamp();
 }
 
 void
@@ -225,7 +256,7 @@ connections_advance(void)
 			Connection *connection =
 				dlist_container(Connection, node, iterator.cur);
 
-			if (now >= connection->deadline)
+			if (is_overdue(connection, now))
 				cut_off(connection);
 		}
 	}

@@ -28,7 +28,7 @@ extern void connection_notify(void *arg, struct MHD_Connection *handle,
 extern void connection_await(struct MHD_Connection *handle,
 							 ConnectionWait wait);
 
-/* The client has shown a valid token, so it makes way for no newcomer. */
+/* The client has shown a valid token, so no newcomer ends its request. */
 extern void connection_trust(struct MHD_Connection *handle);
 
 /* Whether it came when there was no room, and is only to be told so. */

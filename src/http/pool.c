@@ -44,7 +44,7 @@ typedef struct Worker
 	dsm_segment *segment;
 	shm_mq_handle *tasks;
 	shm_mq_handle *replies;
-	TimestampTz stays_until; /* unless it has a task */
+	TimestampTz stays_until; /* without a task; 0 during its first */
 	Task *task;
 	bool has_whole_task;
 } Worker;
@@ -130,6 +130,8 @@ release(Worker *worker)
 	worker->task = NULL;
 	if (worker->start.kind == TASK_READ)
 		worker->stays_until = from_now(READER_IDLE_MS);
+	else if (worker->stays_until == 0)
+		worker->stays_until = from_now(CHECKER_LIFE_MS);
 }
 
 /* A worker that waits for a task ends when we leave its queue. */
@@ -258,8 +260,7 @@ start_worker(const Task *task)
 		.handle = handle,
 		.segment = segment,
 		.tasks = shm_mq_attach(task_queue(segment), segment, handle),
-		.replies = shm_mq_attach(reply_queue(segment), segment, handle),
-		.stays_until = from_now(CHECKER_LIFE_MS)};
+		.replies = shm_mq_attach(reply_queue(segment), segment, handle)};
 	workers = lappend(workers, worker);
 	return worker;
 }

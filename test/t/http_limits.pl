@@ -150,21 +150,24 @@ wait_until(
 	}
 );
 
-sub good_request
+# A connection whose request has been let in, or else the answer to it.
+sub begin_request
 {
-	my ($connection) = @_;
-	send_head($connection, '/postgres/s', $tokens{s}, 0);
-	return read_answer($connection);
+	my $connection = connect_listener($node);
+	send_head($connection, '/postgres/s', $tokens{s}, 1, 'Expect: 100-continue');
+	my $answer = read_answer($connection);
+	return $answer eq '100 ' ? $connection : $answer;
 }
 
 @sockets = ();
 while (@sockets < 20)
 {
-	push @sockets, connect_listener($node);
-	good_request($sockets[-1]) eq '204 ' or pop @sockets;
+	push @sockets, grep { ref } begin_request();
 }
-like(good_request(connect_listener($node)), qr/^503 too many connections/, 'one past the bound');
-is(scalar(grep { good_request($_) eq '204 ' } @sockets), 20, 'those within it go on');
+like(begin_request(), qr/^503 too many connections/, 'one past the bound');
+print {$_} ' ' for @sockets;
+is(scalar(grep { read_answer($_) eq '204 ' } @sockets), 20, 'those within it go on');
+good_client_goes_on('in the place of one that is idle');
 @sockets = ();
 await_listener($node);
 

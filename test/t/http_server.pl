@@ -42,9 +42,16 @@ kill 'KILL', $flood;
 waitpid $flood, 0;
 
 my ($pid) = worker_pids($node, 'listener');
+my $holder = $node->background_psql('postgres');
+$holder->query_safe('BEGIN; LOCK counter_rate_storage.tokens');
+my $socket = connect_listener($node);
+send_head($socket, '/postgres/s3', $tokens{s3} =~ s/crt/new/r, 0);
+await_blocked($node, 'token checker');
 sql($node, "SELECT pg_terminate_backend($pid, 180000)");
+is(read_answer($socket), "503 the server is stopping\n", 'a listener that stops tells its clients');
+$holder->quit;
 await_listener($node);
-is(post($node, '/postgres/s3', $tokens{s3}, '')->{status}, 204, 'a stopped listener comes back');
+is(post($node, '/postgres/s3', $tokens{s3}, '')->{status}, 204, 'and comes back');
 
 my $reading = token($node, 's1', 'read');
 
@@ -80,7 +87,7 @@ $standby->stop;
 sql($node, "ALTER SYSTEM SET synchronous_standby_names = '*'; SELECT pg_reload_conf()");
 $node->restart;
 await_listener($node);
-my $socket = connect_listener($node);
+$socket = connect_listener($node);
 send_head($socket, '/postgres/s2', $tokens{s2}, length numbered_message(4));
 print {$socket} numbered_message(4);
 wait_until(
