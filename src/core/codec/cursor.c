@@ -81,6 +81,10 @@ struct CrCursor
 	CrSample newest; /* the last that was passed on, output or hidden */
 	CrTime newest_shown;
 
+	CrOmissions (*load_omissions)(void *arg); /* NULL once they are set */
+	void *omissions_arg;
+	CrOmissions omissions;
+
 	CrCursorStats stats;
 };
 
@@ -133,6 +137,8 @@ cr_cursor_reset(CrCursor *cursor, CrTime since, CrTime until, bool neighbours)
 	cursor->hidden = (CrHidden){.stale_time = INT64_MIN};
 	cursor->started = false;
 	cursor->inputs.size = cursor->output.size = cursor->waiting = 0;
+	cursor->load_omissions = NULL;
+	cursor->omissions.count = 0;
 	cursor->passed = NULL;
 	cursor->block.count = 0;
 	cursor->newest.time = cursor->newest_shown = INT64_MIN;
@@ -771,6 +777,23 @@ cr_cursor_levels(const CrCursor *cursor, CrLevels *levels, CrTime *before_last)
 		(CrTime) ((uint64_t) block->last.time -
 				  cr_clock_steps(&input->blocks[input->number].clock).last);
 	return true;
+}
+
+void
+cr_cursor_set_omissions(CrCursor *cursor, CrOmissions (*load)(void *arg),
+						void *arg)
+{
+	cursor->load_omissions = load;
+	cursor->omissions_arg = arg;
+}
+
+CrOmissions
+cr_cursor_omissions(CrCursor *cursor)
+{
+	if (cursor->load_omissions != NULL)
+		cursor->omissions = cursor->load_omissions(cursor->omissions_arg);
+	cursor->load_omissions = NULL;
+	return cursor->omissions;
 }
 
 CrCursorStats

@@ -130,6 +130,20 @@ extern const CrSample *cr_cursor_samples(CrCursor *cursor);
 extern bool cr_cursor_levels(const CrCursor *cursor, CrLevels *levels,
 							 CrTime *before_last);
 
+/*
+ * What downsampling has dropped from the cursor's series; see omission.h.  It
+ * is loaded when it is first asked for, and lasts as long as the inputs.
+ */
+typedef struct CrOmissions
+{
+	const struct CrOmission *items; /* in time order */
+	size_t count;
+} CrOmissions;
+
+extern void cr_cursor_set_omissions(CrCursor *cursor,
+									CrOmissions (*load)(void *arg), void *arg);
+extern CrOmissions cr_cursor_omissions(CrCursor *cursor);
+
 extern CrCursorStats cr_cursor_stats(const CrCursor *cursor);
 
 #endif

@@ -12,6 +12,7 @@
 #include "core/counter/grid.h"
 
 #include "core/counter/validator.h"
+#include "core/downsample/omission.h"
 #include "core/host.h"
 
 struct CrGrid
@@ -34,6 +35,9 @@ struct CrGrid
 	bool has_next;
 	CrSample next;
 	CrStep step; /* if both exist; after the last sample, the last step */
+
+	uint64_t omitted; /* by downsampling, up to "omitted_until" */
+	CrTime omitted_until;
 
 	bool has_samples;
 	bool ended_early;
@@ -151,6 +155,12 @@ peek(CrGrid *grid, CrSample *sample)
 	return true;
 }
 
+static inline bool
+is_skipped(const CrGrid *grid, CrSample sample)
+{
+	return sample.value.whole == 0 && grid->spec.options.skip_zeros;
+}
+
 /* Read "next": the largest value of the next time that has a reading. */
 static void
 read_next(CrGrid *grid)
@@ -163,7 +173,7 @@ read_next(CrGrid *grid)
 		if (!grid->has_next)
 			return;
 		grid->index++;
-	} while (grid->next.value.whole == 0 && grid->spec.options.skip_zeros);
+	} while (is_skipped(grid, grid->next));
 
 	while (!(grid->block->monotonic && grid->index < grid->block->count) &&
 		   peek(grid, &sample) && sample.time == grid->next.time)
@@ -174,6 +184,22 @@ read_next(CrGrid *grid)
 	cr_validator_value(&grid->validator, &grid->limits, grid->next);
 }
 
+/*
+ * The place of the sample at a time, for the validator.  It tells counters
+ * apart by the lengths of their climbs, so what downsampling dropped counts
+ * too.
+ */
+static uint64_t
+position_of(CrGrid *grid, CrTime time)
+{
+	if (!grid->validator.infers)
+		return grid->passed;
+	grid->omitted += cr_omitted_between(cr_cursor_omissions(grid->cursor),
+										grid->omitted_until, time);
+	grid->omitted_until = time;
+	return grid->passed + grid->omitted;
+}
+
 static void
 read_step(CrGrid *grid)
 {
@@ -181,9 +207,16 @@ read_step(CrGrid *grid)
 		return;
 	grid->step = cr_step(grid->spec.kind, &grid->spec.options, grid->previous,
 						 grid->next);
+	if (grid->step.pace.duration > grid->limits.max_duration &&
+		cr_omissions_bridge(cr_cursor_omissions(grid->cursor),
+							grid->previous.time, grid->next.time,
+							grid->limits.max_duration))
+		grid->step = cr_step_bridged(grid->spec.kind, &grid->spec.options,
+									 grid->previous, grid->next);
 	if (grid->step.reset || cr_validator_is_watching(&grid->validator))
-		cr_validator_step(&grid->validator, grid->passed, grid->previous,
-						  grid->next, grid->step.reset);
+		cr_validator_step(&grid->validator,
+						  position_of(grid, grid->previous.time),
+						  grid->previous, grid->next, grid->step.reset);
 }
 
 /*
@@ -241,7 +274,8 @@ cr_grid_start(CrGrid *grid, const CrGridSpec *spec, CrCursor *cursor)
 	grid->start = CR_NO_UNTIL;
 	grid->stop = stop_time(spec);
 	grid->cursor = cursor;
-	grid->passed = 0;
+	grid->passed = grid->omitted = 0;
+	grid->omitted_until = CR_NO_SINCE;
 	grid->previous = grid->next = (CrSample){0};
 	grid->has_next = grid->has_samples = grid->ended_early = false;
 	grid->ordinary = false;
@@ -352,7 +386,8 @@ add_step(CrGrid *grid, OpenBucket *open)
 
 /*
  * Find how far ordinary steps lead from "previous" within the bucket and the
- * block.  The block's last sample is left to read_next, as it may have a tie.
+ * block.  The block's last sample is left to read_next, as it may have a tie,
+ * and so is one before a skipped zero, as its step may be the series' last.
  */
 static uint32_t
 find_run_end(CrGrid *grid, CrTime before, CrSample *end)
@@ -377,6 +412,7 @@ find_run_end(CrGrid *grid, CrTime before, CrSample *end)
 	else
 		while (index + 1 < block->count && samples[index].time < before &&
 			   samples[index].time != samples[index + 1].time &&
+			   !is_skipped(grid, samples[index + 1]) &&
 			   cr_step_is_ordinary(kind, &grid->limits, samples[index - 1],
 								   samples[index]))
 			index++;
@@ -713,13 +749,18 @@ cr_grid_finish(CrGrid *grid, CrVerdict *verdict)
 	OpenBucket rest = {
 		.from = CR_NO_SINCE, .to = grid->stop, .bucket = &(CrBucket){0}};
 	const CrHidden *hidden = cr_cursor_hidden(grid->cursor);
+	CrSample last;
 
 	report_alive(grid);
 	grid->spec.lives = NULL;
 	fill(grid, &rest);
 	grid->start = CR_NO_UNTIL;
-	cr_validator_finish(&grid->validator, grid->passed + grid->has_next,
-						grid->has_next ? grid->next : grid->previous, verdict);
+	last = grid->has_next ? grid->next : grid->previous;
+	cr_validator_finish(
+		&grid->validator,
+		(grid->validator.mixed.falls > 0 ? position_of(grid, last.time) : 0) +
+			grid->has_next,
+		last, verdict);
 	grid->stale_time = hidden->stale_time;
 	if (hidden->has_invalid)
 		cr_verdict_note(verdict, CR_FOUND_INVALID, grid->spec.kind,

@@ -8,6 +8,7 @@
  * the sums take the same terms, whether a run came as samples or as statistics.
  */
 #include "core/counter/reducer.h"
+#include "core/downsample/omission.h"
 
 void
 cr_reducer_init(CrReducer *reducer, CrKind kind, const CrOptions *options)
@@ -15,6 +16,8 @@ cr_reducer_init(CrReducer *reducer, CrKind kind, const CrOptions *options)
 	reducer->summary = (CrSummary){.options = *options, .kind = kind};
 	reducer->run_start = reducer->held = (CrSample){0};
 	reducer->holding = false;
+	reducer->bridged = INT64_MIN;
+	reducer->omitted = reducer->newly_omitted = 0;
 	cr_validator_init(&reducer->validator, kind, options);
 }
 
@@ -50,23 +53,27 @@ settle(CrReducer *reducer, const CrLimits *limits)
 	CrSummary *summary = &reducer->summary;
 	CrSample from = summary->last;
 	CrSample to = reducer->held;
+	uint64_t position = summary->samples + reducer->omitted;
 
+	reducer->omitted += reducer->newly_omitted;
+	reducer->newly_omitted = 0;
 	if (summary->samples == 0)
 		summary->first = to;
 	else if (cr_step_is_ordinary(summary->kind, limits, from, to))
 	{
 		if (cr_validator_is_watching(&reducer->validator))
-			cr_validator_step(&reducer->validator, summary->samples, from, to,
-							  false);
+			cr_validator_step(&reducer->validator, position, from, to, false);
 		extend_run(summary, to);
 		return;
 	}
 	else
 	{
-		CrStep step = cr_step(summary->kind, &summary->options, from, to);
+		CrStep step =
+			to.time == reducer->bridged
+				? cr_step_bridged(summary->kind, &summary->options, from, to)
+				: cr_step(summary->kind, &summary->options, from, to);
 
-		cr_validator_step(&reducer->validator, summary->samples, from, to,
-						  step.reset);
+		cr_validator_step(&reducer->validator, position, from, to, step.reset);
 		end_run(summary, reducer->run_start);
 		cr_summary_add_step(summary, &step);
 	}
@@ -157,6 +164,28 @@ cr_reducer_add(CrReducer *reducer, const CrSample *samples, size_t count)
 	}
 }
 
+void
+cr_reducer_add_thinned(CrReducer *reducer, const CrSample *samples,
+					   size_t count, CrOmissions omissions)
+{
+	const CrSummary *summary = &reducer->summary;
+	CrLimits limits = cr_limits(summary->kind, &summary->options);
+
+	for (size_t i = 0; i < count; i++)
+	{
+		add_sample(reducer, &limits, samples[i]);
+		if (summary->samples == 0)
+			continue;
+		reducer->newly_omitted = cr_omitted_between(
+			omissions, summary->last.time, reducer->held.time);
+		if (cr_duration(summary->last.time, reducer->held.time) >
+				limits.max_duration &&
+			cr_omissions_bridge(omissions, summary->last.time,
+								reducer->held.time, limits.max_duration))
+			reducer->bridged = reducer->held.time;
+	}
+}
+
 /* Whether a block of three or more samples can be taken by its statistics. */
 static bool
 stats_suffice(const CrReducer *reducer, const CrLimits *limits,
@@ -235,6 +264,7 @@ cr_reducer_finish(const CrReducer *reducer, CrSummary *summary,
 {
 	CrKind kind = reducer->summary.kind;
 	CrLimits limits = cr_limits(kind, &reducer->summary.options);
+	uint64_t omitted = reducer->omitted + reducer->newly_omitted;
 
 	/* Only an unusual last step changes more than the summary. */
 	if (reducer->summary.samples > 0 &&
@@ -245,7 +275,7 @@ cr_reducer_finish(const CrReducer *reducer, CrSummary *summary,
 		*summary = reducer->summary;
 		extend_run(summary, reducer->held);
 		end_run(summary, reducer->run_start);
-		cr_validator_finish(&reducer->validator, summary->samples,
+		cr_validator_finish(&reducer->validator, summary->samples + omitted,
 							summary->last, verdict);
 	}
 	else
@@ -256,8 +286,8 @@ cr_reducer_finish(const CrReducer *reducer, CrSummary *summary,
 			settle(&ended, &limits);
 		*summary = ended.summary;
 		end_run(summary, ended.run_start);
-		cr_validator_finish(&ended.validator, summary->samples, summary->last,
-							verdict);
+		cr_validator_finish(&ended.validator, summary->samples + omitted,
+							summary->last, verdict);
 	}
 	cr_sum_normalize(kind, &summary->increase);
 }

@@ -19,6 +19,11 @@ typedef struct CrReducer
 	CrSample run_start;
 	CrSample held; /* the newest sample, which a tie may yet replace */
 	bool holding;
+	CrTime bridged; /* the step that ends at this time is no gap */
+
+	/* Samples that downsampling dropped before the last, and since. */
+	uint64_t omitted;
+	uint64_t newly_omitted;
 	CrValidator validator;
 } CrReducer;
 
@@ -28,6 +33,10 @@ extern void cr_reducer_init(CrReducer *reducer, CrKind kind,
 /* Times never go back, also from call to call.  Arrays are faster. */
 extern void cr_reducer_add(CrReducer *reducer, const CrSample *samples,
 						   size_t count);
+
+/* The same for downsampled ones, whose steps may stand for shorter steps. */
+extern void cr_reducer_add_thinned(CrReducer *reducer, const CrSample *samples,
+								   size_t count, CrOmissions omissions);
 
 /*
  * Take a block by its statistics, with exactly the effect of its samples; or

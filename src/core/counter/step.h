@@ -45,6 +45,17 @@ typedef struct CrLimits
 extern CrStep cr_step(CrKind kind, const CrOptions *options, CrSample from,
 					  CrSample to);
 
+/* The same for a step that stands for shorter ones, and so is no gap. */
+static inline CrStep
+cr_step_bridged(CrKind kind, const CrOptions *options, CrSample from,
+				CrSample to)
+{
+	CrOptions without_gaps = *options;
+
+	without_gaps.max_gap = 0;
+	return cr_step(kind, &without_gaps, from, to);
+}
+
 /* Unsigned, as two timestamps can be more than 2^63 microseconds apart. */
 static inline uint64_t
 cr_duration(CrTime from, CrTime to)

@@ -21,6 +21,7 @@ cr_level_walk_start(CrLevelWalk *walk, const CrLevelSpec *spec,
 {
 	*walk = (CrLevelWalk){.spec = *spec,
 						  .cursor = cursor,
+						  .omissions = cr_cursor_omissions(cursor),
 						  .latest.time = INT64_MIN,
 						  .before_latest = INT64_MIN,
 						  .stale_time = INT64_MIN,
@@ -148,11 +149,76 @@ pass_marks(CrLevelWalk *walk)
 	}
 }
 
+/* Go on to a time; return whether an omission begins before "limit". */
+static inline bool
+reaches_omission(CrLevelWalk *walk, CrTime time, CrTime limit)
+{
+	CrOmissions *omissions = &walk->omissions;
+
+	for (; omissions->count > 0 && omissions->items->to <= time;
+		 omissions->count--)
+		omissions->items++;
+	return omissions->count > 0 && omissions->items->from < limit;
+}
+
+/* How many of an omission's samples would be before a time, if evenly spread.
+ */
+static uint64_t
+omitted_before(const CrOmission *omission, CrTime time)
+{
+	if (time <= omission->from || time >= omission->to)
+		return time <= omission->from ? 0 : omission->readings.count;
+	return (uint64_t) ((CrWide) omission->readings.count *
+					   (time - omission->from) /
+					   (omission->to - omission->from));
+}
+
+/* So many readings, with the same mean and extremes. */
+static CrReadings
+scale_readings(CrValueType type, CrReadings readings, uint64_t count)
+{
+	if (count == readings.count)
+		return readings;
+	if (type == CR_DOUBLE)
+		readings.sum.real =
+			readings.sum.real / (double) readings.count * (double) count;
+	else
+		readings.sum.whole =
+			readings.sum.whole / readings.count * count +
+			readings.sum.whole % readings.count * count / readings.count;
+	readings.count = count;
+	return readings;
+}
+
+/* Add what was dropped from [from, to) to the readings, and count it. */
+static void
+add_omitted(const CrLevelWalk *walk, CrTime from, CrTime to,
+			CrReadings *readings, CrLevel *level)
+{
+	CrValueType type = walk->spec.type;
+
+	for (size_t i = 0;
+		 i < walk->omissions.count && walk->omissions.items[i].from < to; i++)
+	{
+		const CrOmission *omission = &walk->omissions.items[i];
+		uint64_t count =
+			omitted_before(omission, to) - omitted_before(omission, from);
+		CrReadings share;
+
+		level->samples += count;
+		level->lacks_mean |= !omission->has_levels;
+		if (!omission->has_levels || (count == 0 && readings->count > 0))
+			continue;
+		share = scale_readings(type, omission->readings, count > 0 ? count : 1);
+		cr_readings_merge(type, readings, &share);
+	}
+}
+
 CrTime
 cr_level_walk_seek(CrLevelWalk *walk, CrTime time)
 {
 	advance(walk, time, &(CrReadings){0});
-	if (stands(walk, time))
+	if (reaches_omission(walk, time, time) || stands(walk, time))
 		return time;
 	pass_marks(walk);
 	return cr_level_walk_next_time(walk);
@@ -169,17 +235,15 @@ cr_level_walk_take(CrLevelWalk *walk, CrTime from, CrTime to, CrLevel *level)
 		advance(walk, from, &(CrReadings){0});
 	advance(walk, to, &readings);
 	last = cr_value_number(type, walk->last_reading);
+	*level = (CrLevel){last, last, last, last, readings.count, false, false};
+	if (reaches_omission(walk, from, to))
+		add_omitted(walk, from, to, &readings, level);
 	if (readings.count == 0)
-	{
-		*level = (CrLevel){last, last, last, last, 0, false, false};
-		return walk->latest.time < from && stands(walk, from);
-	}
-	*level = (CrLevel){cr_readings_mean(type, &readings),
-					   cr_value_number(type, readings.least),
-					   cr_value_number(type, readings.greatest),
-					   last,
-					   readings.count,
-					   cr_readings_overflowed(type, &readings),
-					   false};
+		return level->lacks_mean ||
+			   (walk->latest.time < from && stands(walk, from));
+	level->mean = cr_readings_mean(type, &readings);
+	level->least = cr_value_number(type, readings.least);
+	level->greatest = cr_value_number(type, readings.greatest);
+	level->overflowed = cr_readings_overflowed(type, &readings);
 	return true;
 }

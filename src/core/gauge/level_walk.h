@@ -5,11 +5,15 @@
  * In a bucket without a sample, a gauge stands at its latest reading if the
  * bucket begins at most one and a half of the step before that reading after
  * it, and before any stale mark that follows it.
+ *
+ * Samples that downsampling dropped count as they did.  A bucket that holds
+ *only a part of an omission gets that share of its samples, and all of its
+ *extremes.
  */
 #ifndef CORE_GAUGE_LEVEL_WALK_H
 #define CORE_GAUGE_LEVEL_WALK_H
 
-#include "core/gauge/readings.h"
+#include "core/downsample/omission.h"
 
 #define CR_NEVER INT64_MAX
 
@@ -48,9 +52,10 @@ typedef struct CrLevelWalk
 {
 	CrLevelSpec spec;
 	CrCursor *cursor;
-	const CrBlock *block; /* NULL at the end */
-	const CrSample *next; /* NULL until the block is decoded */
-	size_t left;		  /* of its samples */
+	CrOmissions omissions; /* that are not yet passed */
+	const CrBlock *block;  /* NULL at the end */
+	const CrSample *next;  /* NULL until the block is decoded */
+	size_t left;		   /* of its samples */
 
 	/* Times are INT64_MIN until there is such a sample. */
 	CrSample latest; /* that is no stale mark */
