@@ -14,8 +14,8 @@ BEGIN
     RETURN n;
 END $$;
 CREATE VIEW tiers AS
-SELECT rows_in(relation, 'staging') > 0 AS staged, rows_in(relation, 'layers') AS layers,
-       rows_in(relation, 'chunks') AS chunks, rows_in(relation, 'series') AS series
+SELECT rows_in(relation, 'staging') > 0 AS staged, rows_in(relation, 'layers') AS runs,
+       rows_in(relation, 'series') AS series_pages
 FROM counter_rate_storage.stream;
 
 -- Nobody gets rights on storage, whatever the defaults.
@@ -26,10 +26,10 @@ SELECT counter_rate.create_stream('s', format => 'influx', labels => '{host}',
 ALTER DEFAULT PRIVILEGES REVOKE ALL ON TABLES FROM regress_bystander, PUBLIC;
 REVOKE ALL ON s FROM regress_bystander, PUBLIC;
 SELECT role, has_table_privilege('regress_bystander', storage('s', role), 'SELECT, INSERT, DELETE')
-FROM unnest('{series,staging,layers,packs,chunks,ledger,chores}'::text[]) role;
+FROM unnest('{series,staging,layers,packs,ledger,chores}'::text[]) role;
 
 -- Published samples are staged, backfilled ones make a sorted run, and seal_stream
--- leaves one chunk for each series and UTC week.  2024-01-08 is a Monday.
+-- leaves one run for each UTC day.
 SELECT counter_rate.publish('s', E'net,host=a in=1i 1704671999999999000\nnet,host=b in=5i 1704671999000000000');
 SELECT counter_rate.wait_for_stream('s');
 SELECT * FROM tiers;
@@ -103,7 +103,7 @@ SELECT metric, value FROM s
 WHERE host = (SELECT left(string_agg(md5(i::text), ''), 16380) FROM generate_series(1, 512) i);
 DELETE FROM s;
 
--- The ends of time and of values, loose in a sorted run and then in chunks.
+-- The ends of time and of values, before and after a seal.
 INSERT INTO s (ts, metric, value) VALUES
     ('4714-11-24 00:00:00 BC', 'edge', 9223372036854775807), ('1999-12-31 23:59:59.999999', 'edge', 0),
     ('294276-12-31 23:59:59.999999', 'edge', 9223372036854775807),
@@ -113,22 +113,22 @@ SELECT counter_rate.seal_stream('s');
 SELECT ts, value FROM s ORDER BY 1, 2;
 DELETE FROM s;
 
--- More values at one time than a chunk should hold stay in one.
+-- More values at one time than a page or a block can hold are all kept.
 INSERT INTO s (ts, metric, value) SELECT '2024-01-01', 'tie', i FROM generate_series(1, 140000) i;
+INSERT INTO s (ts, metric, value) SELECT '2024-01-01', 'tie', i FROM generate_series(100001, 150000) i;
 SELECT counter_rate.seal_stream('s');
-SELECT chunks, (SELECT count(*) FROM s WHERE ts = '2024-01-01') FROM tiers;
+SELECT runs, (SELECT count(*) FROM s WHERE ts = '2024-01-01') FROM tiers;
 DELETE FROM s;
 
--- A dense series is cut at the first full hour after 65,536 samples, and a late
--- sample goes into the chunk that covers it.
+-- Runs end with their UTC day, and a late sample goes into that of its day.
 INSERT INTO s (ts, metric, value)
 SELECT '2024-01-01'::timestamptz + i * interval '1 s', 'dense', i FROM generate_series(0, 199999) i;
 SELECT counter_rate.seal_stream('s');
 INSERT INTO s (ts, metric, value) VALUES ('2024-01-02 00:00:00.5', 'dense', 86400);
 SELECT counter_rate.seal_stream('s');
-SELECT storage('s', 'chunks') AS chunks, storage('s', 'packs') AS packs,
+SELECT storage('s', 'layers') AS runs, storage('s', 'packs') AS packs,
        storage('s', 'series') AS series \gset
-SELECT first_time, last_time, samples FROM :chunks ORDER BY 1;
+SELECT first_time, last_time, samples FROM :runs ORDER BY 1;
 DELETE FROM s;
 
 -- A search that outgrows work_mem still finds just the right series.
@@ -140,7 +140,7 @@ SELECT count(*), sum(value) FROM s WHERE labels @> '{"odd": "1"}';
 RESET work_mem;
 DELETE FROM s;
 
--- Retention drops whole chunks, parts of chunks, and samples not yet in chunks.
+-- Retention drops whole days, and a part of one.
 SELECT date_trunc('hour', now()) AS hour \gset
 INSERT INTO s (ts, metric, host, value)
 SELECT :'hour'::timestamptz - i * interval '1 day', 'aging', host, 100 - i
@@ -155,7 +155,8 @@ SELECT labels FROM counter_rate.series;
 -- A key whose id another has is refused.  No such pair is known, so make one.
 BEGIN;
 INSERT INTO s (ts, metric, value) VALUES (now(), 'twin', 1);
-UPDATE :series SET key = 'other\000' WHERE key = 'twin\000';
+UPDATE :series SET key = overlay(key PLACING 'twix' FROM position('twin' IN key))
+WHERE position('twin' IN key) > 0;
 \set VERBOSITY sqlstate
 INSERT INTO s (ts, metric, value) VALUES (now(), 'twin', 2);
 ROLLBACK;
@@ -165,7 +166,7 @@ BEGIN;
 INSERT INTO s (ts, metric, value) VALUES (now(), 'broken', 1);
 SAVEPOINT whole;
 \set VERBOSITY default
-UPDATE :packs SET data = set_byte(data, 0, 2);
+UPDATE :packs SET data = set_byte(data, 0, 3);
 SELECT count(*) FROM s;
 ROLLBACK TO whole;
 UPDATE :packs SET data = substr(data, 1, length(data) - 1);
@@ -175,7 +176,7 @@ UPDATE :packs SET data = set_byte(data, 2, 200);
 SELECT count(*) FROM s;
 ROLLBACK TO whole;
 \set VERBOSITY terse
-ALTER TABLE :chunks DROP COLUMN samples;
+ALTER TABLE :runs DROP COLUMN samples;
 SELECT count(*) FROM s;
 ROLLBACK;
 

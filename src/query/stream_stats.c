@@ -14,14 +14,9 @@
 CrTime
 stream_newest_sample(const Stream *stream, Snapshot snapshot, CrTime now)
 {
-	CrTime newest = DT_NOBEGIN;
-	int count;
-	SortedRun *runs = runs_read(stream, snapshot, &count);
+	CrTime newest = runs_latest_end(stream, snapshot, now);
 	ListCell *cell;
 
-	for (int i = 0; i < count; i++)
-		if (runs[i].last_time <= now)
-			newest = Max(newest, runs[i].last_time);
 	foreach (cell, progress_list(stream->id, snapshot))
 	{
 		const Progress *progress = lfirst(cell);

@@ -1,4 +1,4 @@
-# A merge or a retention sweep that has to stop after one step loses nothing,
+# A merge or a retention that has to stop after one step loses nothing,
 # and is taken up again where it stopped.
 #
 # Maintenance is held in its first step by locks on the stored rows.  A DELETE
@@ -13,8 +13,8 @@ setup
         EXECUTE format(statement, (SELECT 'counter_rate_storage.s' || id FROM counter_rate_storage.stream));
     END $$;
     SELECT on_storage($$CREATE VIEW progress AS
-        SELECT count(*) AS layers, count(*) FILTER (WHERE target >= 0) AS merging,
-               EXISTS (SELECT FROM %1$s_ledger WHERE sweep_from > 0) AS sweeping
+        SELECT count(*) AS runs, count(*) FILTER (WHERE target <> -1) AS merging,
+               EXISTS (SELECT FROM %1$s_chores WHERE kind = 'w') AS sweeping
         FROM %1$s_layers$$);
     CREATE FUNCTION await(condition text) RETURNS void LANGUAGE plpgsql AS $$
     DECLARE holds boolean;
@@ -25,10 +25,10 @@ setup
             PERFORM pg_sleep(0.01);
         END LOOP;
     END $$;
-    CREATE FUNCTION put(i int, age interval) RETURNS void LANGUAGE sql AS $$
+    CREATE FUNCTION put(i int, day timestamptz) RETURNS void LANGUAGE sql AS $$
         INSERT INTO s (ts, metric, host, value)
-        SELECT now() - age + i * interval '1 s', 'v', h, i FROM generate_series(1, 25000) h $$;
-    SELECT count(put(i, '1 year')) FROM generate_series(1, 7) i;
+        SELECT day + i * interval '1 s', 'v', h, i FROM generate_series(1, 30000) h $$;
+    SELECT count(put(i, '2020-01-01 12:00 UTC')) FROM generate_series(1, 7) i;
 }
 
 teardown
@@ -39,7 +39,7 @@ teardown
 }
 
 session holder
-step hold { BEGIN; SELECT FROM on_storage('SELECT FROM %1$s_packs FOR SHARE; SELECT FROM %1$s_chunks FOR SHARE') }
+step hold { BEGIN; SELECT FROM on_storage('SELECT FROM %1$s_packs FOR SHARE') }
 step held { SELECT FROM await($$EXISTS (SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted)$$) }
 step release { SELECT FROM await($$EXISTS (SELECT FROM pg_locks WHERE locktype = 'object' AND NOT granted)$$); COMMIT }
 
@@ -49,14 +49,15 @@ step delete_another { BEGIN; DELETE FROM s WHERE host = '2' }
 step finish { COMMIT }
 
 session user
-step eighth_run { SELECT FROM put(8, '1 hour') }
+step eighth_run { SELECT FROM put(8, '2020-01-01 12:00 UTC') }
+step recent_run { SELECT FROM put(9, date_trunc('day', now(), 'UTC')) }
 step progress { TABLE progress }
 step read { SELECT count(*), sum(value) FROM s }
-step merged { SELECT FROM await('layers = 1 FROM progress') }
+step merged { SELECT FROM await('runs = 1 FROM progress') }
 step seal { SELECT counter_rate.seal_stream('s') }
 step retain { SELECT FROM counter_rate.alter_stream('s', settings => jsonb_build_object('retention', '30 days')) }
 step swept { SELECT FROM await('NOT sweeping FROM progress') }
 
 permutation
     hold eighth_run held delete_one(*) release progress read finish merged progress read
-    seal hold retain held delete_another(*) release progress finish swept read
+    recent_run seal hold retain held delete_another(*) release progress finish swept read

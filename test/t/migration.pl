@@ -28,7 +28,7 @@ my $before = old($UNIDENTIFIED);
 like($before, qr/s2_chunks.*s2_staging/, 'the tables of 1.0.0 have no replica identity');
 old("SELECT counter_rate.seal_stream('net')");
 is(old("$UNIDENTIFIED; SELECT to_regclass('$VERSION') IS NULL"),
-	"$before\nt", 'nothing is migrated before the update');
+	"$before\nt", 'no table is added or given an identity before the update');
 
 for my $settings ('{"time.max.ahead": "1 day"}', '{"time.unit": "10ms"}')
 {

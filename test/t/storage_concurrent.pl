@@ -102,9 +102,8 @@ is(
 	'some lots were deleted, and some kept'
 );
 is(
-	sql($node, 'SELECT sum(samples) FROM counter_rate_storage.s1_chunks'),
-	sql($node, "SELECT 200 * count(*) FROM lots WHERE state = 'there'"),
-	'chunks hold each sample once'
+	sql($node, 'SELECT count(*) FROM counter_rate_storage.s1_layers'),
+	3, 'each of the three days has one run'
 );
 unlike(slurp_file($node->logfile), qr/ERROR|WARNING/, 'the workers meet no error');
 

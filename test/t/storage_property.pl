@@ -86,19 +86,14 @@ WHERE s.n IS NULL OR plain.n IS NULL HAVING count(*) > 0;
 SQL
 }
 
-# What readers rely on: chunks apart and within weeks, and no stray sample pages.
+# What readers rely on: runs within days, and pages in order and within their runs.
 sub invariants
 {
 	my ($tables) = @_;
 	return <<"SQL";
-SELECT 'bad chunk', series_id, first_time
-FROM (SELECT *, lag(last_time) OVER (PARTITION BY series_id ORDER BY first_time) AS before
-      FROM ${tables}chunks) c
-WHERE first_time <= before OR date_trunc('week', first_time) <> date_trunc('week', last_time);
-SELECT 'bad ledger' FROM ${tables}ledger
-WHERE samples <> (SELECT coalesce(sum(samples), 0) FROM ${tables}chunks)
-   OR sweep_from < 0 AND oldest > (SELECT min(first_time) FROM ${tables}chunks);
-SELECT 'bad pack', layer, first_series
+SELECT 'bad run', id FROM ${tables}layers
+WHERE date_trunc('day', first_time, 'UTC') <> date_trunc('day', last_time, 'UTC');
+SELECT 'bad page', layer, first_series
 FROM (SELECT *, lag(last_series) OVER (PARTITION BY layer ORDER BY last_series, first_series) AS before
       FROM ${tables}packs) p
 LEFT JOIN ${tables}layers l ON l.id = p.layer

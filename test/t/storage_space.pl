@@ -17,7 +17,7 @@ CREATE SEQUENCE tick;
 -- One segment's worth: 20 scrapes of 50 hosts.
 CREATE FUNCTION send_segment() RETURNS void LANGUAGE sql AS $$
     SELECT counter_rate.publish('s', string_agg(json_build_object(
-        'ts', 1704067200 + tick * 15, 'host', h, 'v', tick * 1000 + abs(hashint8(tick * h) % 1000))::text, ' '))
+        'ts', 1704067200 + tick * 15, 'host', h, 'v', abs(hashint8extended(tick, h) >> 12))::text, ' '))
     FROM (SELECT nextval('tick') AS tick FROM generate_series(1, 20)) t, generate_series(1, 50) h $$;
 SQL
 
@@ -41,7 +41,6 @@ sub send_segments
 cmp_ok(send_segments(200), '<', 40, 'staging stays level over 200 segments');
 wait_for($node, "SELECT count(*) <= 21 FROM ${tables}layers");
 is(sql($node, 'SELECT count(*) FROM s'), 200_000, 'merges keep every sample');
-is(sql($node, "SELECT count(*) FROM ${tables}chunks"), 0, 'short stretches stay out of chunks');
 
 my ($in, $out) = ("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM s;\n", '');
 my $reader = IPC::Run::start([ 'psql', '-XAtq', '-d', $node->connstr('postgres') ], \$in, \$out);
@@ -55,11 +54,9 @@ wait_for($node, "SELECT pg_relation_size('${tables}staging') / 8192 < 40");
 cmp_ok(pages('staging'), '<', 40, 'staging shrinks after it, though the stream is idle');
 
 is(sql($node, "SELECT counter_rate.seal_stream('s')"), 't', 'sealed');
-is(pages('staging') + pages('packs'), 0, 'seal_stream gives staging and the layers back');
-cmp_ok(sql($node, "SELECT pg_total_relation_size('${tables}packs') / 8192"),
-	'<=', 8, 'with their index');
-is(sql($node, "SELECT count(*), sum(samples) FROM ${tables}chunks"),
-	'50|320000', 'and leaves one chunk a series');
+is(pages('staging'), 0, 'seal_stream gives staging back');
+is(sql($node, "SELECT count(*), sum(samples) FROM ${tables}layers"),
+	'2|320000', 'and leaves one run a day');
 
 # Copies of a staged row stand for thousands of small commits.
 sql($node, <<"SQL");
@@ -71,46 +68,48 @@ wait_for($node, "SELECT count(*) FROM ${tables}staging", 0);
 is(sql($node, "SELECT value FROM s WHERE ts = '2024-01-03'"),
 	1, 'many small commits leave staging before their segment ends');
 
-# Chunks that are rewritten take the places of those before them.
+# Runs that are rewritten leave no holes.
 my $bloat =
-  "SELECT round(pg_table_size('${tables}chunks') / sum(length(data))::numeric, 2) FROM ${tables}chunks";
+  "SELECT round(pg_table_size('${tables}packs') / sum(length(data))::numeric, 2) FROM ${tables}packs";
 
 sub backfill
 {
 	my ($first, $last) = @_;
 	return sql($node, <<"SQL");
 INSERT INTO s (ts, metric, host, value)
-SELECT '2024-02-05'::timestamptz + i * interval '15 s', 'v', h, hashint4(i * h) & 2147483647
+SELECT '2024-02-05 00:00 UTC'::timestamptz + i * interval '15 s', 'v', h, hashint4(i * h) & 2147483647
 FROM generate_series($first, $last) i, generate_series(1, 200) h;
 SELECT counter_rate.seal_stream('s');
 SQL
 }
 backfill(1, 4000);
 backfill(4001, 4100);
-cmp_ok(sql($node, $bloat), '<', 1.3, 'rewriting most chunks leaves little bloat');
+cmp_ok(sql($node, $bloat), '<', 1.1, 'rewriting most of the runs leaves little bloat');
 
-# Each INSERT makes a run, and maintenance merges them without rewriting chunks.
-my $chunk_versions = "SELECT sum(xmin::text::bigint) FROM ${tables}chunks";
-my $versions = sql($node, $chunk_versions);
+# Each INSERT makes a run, and maintenance merges them without rewriting the large one.
+my $largest = "SELECT id FROM ${tables}layers ORDER BY samples DESC LIMIT 1";
+my $large_run = sql($node, $largest);
 sql($node, <<'SQL');
 SELECT format($$INSERT INTO s (ts, metric, host, value) VALUES (%L, 'v', %s, 7)$$,
-    '2024-02-05 00:00:01'::timestamptz + i * interval '1 min', i % 200 + 1)
+    '2024-02-05 00:00:01 UTC'::timestamptz + i * interval '1 min', i % 200 + 1)
 FROM generate_series(1, 600) i \gexec
 SQL
 wait_for($node, "SELECT count(*) <= 21 FROM ${tables}layers");
 is(sql($node, 'SELECT count(*) FROM s WHERE value = 7'), 600, 'late single rows are merged');
-is(sql($node, $chunk_versions), $versions, 'and cost no chunk a rewrite');
+is(sql($node, $largest), $large_run, 'and cost the large run no rewrite');
 
-sql($node, "UPDATE ${tables}layers SET since = since - interval '25 hours'");
-wait_for($node, "SELECT count(*) FROM ${tables}layers", 0);
-is(
-	sql($node, "SELECT sum(samples) FROM ${tables}chunks"),
-	320_001 + 820_000 + 600,
-	'after a day they go to chunks'
+# Maintenance may be changing the rows too.
+sql($node,
+	"BEGIN; LOCK ${tables}layers; UPDATE ${tables}layers SET since = since - interval '2 hours'; COMMIT"
 );
+wait_for($node, "SELECT count(*) FROM ${tables}chores WHERE kind = 'd'", 0);
+is(sql($node, "SELECT samples FROM ${tables}layers WHERE first_time >= '2024-02-04' ORDER BY 1"),
+	"600\n820000", 'once their day is quiet they are one run beside it');
 
 sql($node, q{SELECT counter_rate.alter_stream('s', settings => '{"retention": "1 day"}')});
 wait_for($node, 'SELECT count(*) FROM counter_rate.series', 0);
-is(sql($node, "SELECT count(*) FROM ${tables}chunks"), 0, 'retention needs no seal');
+is(sql($node, "SELECT count(*) FROM ${tables}packs"), 0, 'retention needs no seal');
+wait_for($node, "SELECT pg_relation_size('${tables}packs')", 0);
+pass('and gives the space back');
 
 done_testing;

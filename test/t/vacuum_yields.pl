@@ -11,7 +11,7 @@ use Test::More;
 
 my $node = start_node('vacuum_yields', 'autovacuum_naptime = 1d');
 make_stream($node, 's', '{"segment.rows": 10}');
-my $chunks = storage_table($node, 's', 'chunks');
+my $pages = storage_table($node, 's', 'packs');
 sql(
 	$node, qq{
 	SELECT setseed(0);
@@ -23,16 +23,16 @@ sql(
 );
 
 my $key = sql($node,
-	"SELECT pg_get_indexdef(min(indexrelid), 1, true) FROM pg_index WHERE indrelid = '$chunks'::regclass"
+	"SELECT pg_get_indexdef(min(indexrelid), 1, true) FROM pg_index WHERE indrelid = '$pages'::regclass"
 );
 my $reader = $node->background_psql('postgres');
 $reader->set_query_timer_restart;
 $reader->query_safe(
 	qq{SET enable_seqscan = off; SET enable_bitmapscan = off; BEGIN;
-	DECLARE pin CURSOR FOR SELECT $key FROM $chunks ORDER BY 1; FETCH pin}
+	DECLARE pin CURSOR FOR SELECT $key FROM $pages ORDER BY 1; FETCH pin}
 );
 
-# The old chunks expire, and the builder goes on to vacuum them.
+# The old runs expire, and the builder goes on to vacuum them.
 sql($node, q{SELECT counter_rate.alter_stream('s', settings => '{"retention": "1 s"}')});
 wait_until('the vacuum', sub { worker_pids($node, 'builder', "wait_event = 'BufferPin'") });
 sql($node, q{SELECT counter_rate.alter_stream('s', settings => '{"retention": "1000 years"}')});

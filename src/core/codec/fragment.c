@@ -270,6 +270,52 @@ read_block(Walk *walk, CrFragmentBlock *stored)
 	walk_on(walk);
 }
 
+CrSample
+cr_fragment_first(const CrFragment *fragment, CrKind kind)
+{
+	Walk walk = walk_begin(fragment, kind);
+	CrFragmentBlock block;
+
+	read_start(&walk, &block);
+	return block.block.first;
+}
+
+CrSample
+cr_fragment_last(const CrFragment *fragment, CrKind kind)
+{
+	Walk walk = walk_begin(fragment, kind);
+	CrFragmentBlock block;
+
+	do
+		read_block(&walk, &block);
+	while (walk.left > 0);
+	return block.block.last;
+}
+
+CrFragment *
+cr_fragment_copy(const CrFragment *fragment)
+{
+	const CrClocks *clocks = fragment->clocks;
+	size_t ends = 2 * clocks->count;
+	size_t size = cr_reader_left(&fragment->bytes);
+	struct
+	{
+		CrFragment fragment;
+		CrClocks clocks;
+		uint8_t bytes[];
+	} *copy = cr_alloc(sizeof(*copy) + ends + clocks->slices.size + size);
+	uint8_t *times = copy->bytes + ends;
+	uint8_t *blocks = times + clocks->slices.size;
+
+	memcpy(copy->bytes, clocks->slices.ends, ends);
+	memcpy(times, clocks->slices.data, clocks->slices.size);
+	memcpy(blocks, fragment->bytes.at, size);
+	copy->clocks = (CrClocks){
+		clocks->base, clocks->count, {copy->bytes, times, clocks->slices.size}};
+	copy->fragment = (CrFragment){&copy->clocks, cr_reader(blocks, size)};
+	return &copy->fragment;
+}
+
 CrFragmentBlock *
 cr_fragment_blocks(const CrFragment *fragment, CrKind kind, size_t *count)
 {

@@ -26,6 +26,13 @@ extern bool cr_fragment_is_plain(const CrFragment *fragment);
 extern void cr_fragment_ends(const CrFragment *fragment, CrTime *first,
 							 CrTime *last);
 
+/* The first sample is at hand.  The last takes a pass over the blocks. */
+extern CrSample cr_fragment_first(const CrFragment *fragment, CrKind kind);
+extern CrSample cr_fragment_last(const CrFragment *fragment, CrKind kind);
+
+/* A copy, at the start of memory from cr_alloc that holds all it points to. */
+extern CrFragment *cr_fragment_copy(const CrFragment *fragment);
+
 /* Append all samples to an array of CrSample. */
 extern void cr_fragment_decode(const CrFragment *fragment, CrKind kind,
 							   CrBuffer *samples);

@@ -9,21 +9,12 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "store/catalog/release.h"
 #include "store/catalog/storage_version.h"
 #include "store/table/replication.h"
 #include "store/table/table.h"
 
 static const TableDef version_table = {
 	"version", {INT4OID}, "CREATE TABLE %1$s (version integer NOT NULL)"};
-
-int
-storage_version_wanted(void)
-{
-	if (!release_is_installed("1.1.0"))
-		return STORAGE_VERSION_FIRST;
-	return STORAGE_VERSION_LATEST;
-}
 
 bool
 storage_version_is_recorded(const Stream *stream)
@@ -72,11 +63,11 @@ storage_version_write(Stream *stream, int version)
 	Datum row[] = {Int32GetDatum(version)};
 	TableScan *scan;
 
-	/* A new stream has new tables, and so may a new version. */
-	if (!recorded || version != stream->storage_version)
-		publications_warn_of_stream(stream->name);
 	if (!recorded)
+	{
+		publications_warn_of_stream(stream->name);
 		storage_create(&version_table, stream->id);
+	}
 	scan =
 		storage_scan(storage_open(&version_table, stream->id, RowExclusiveLock),
 					 NULL, NULL, NULL, 0);

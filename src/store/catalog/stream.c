@@ -338,7 +338,7 @@ stream_insert(Stream *stream)
 	stream_to_row(stream, values, nulls);
 	storage_insert(table, values, nulls);
 	storage_close(table);
-	storage_version_write(stream, storage_version_wanted());
+	storage_version_write(stream, STORAGE_VERSION_LATEST);
 }
 
 void

@@ -27,12 +27,12 @@ expiry_now(const Stream *stream, bool exact)
 		(double) retention->month * DAYS_PER_YEAR / MONTHS_PER_YEAR +
 				retention->day + (double) retention->time / USECS_PER_DAY >
 			LONGEST_RETENTION_DAYS)
-		return (Expiry){CR_TIME_MIN, CR_TIME_MIN, CR_TIME_MIN};
+		return (Expiry){CR_TIME_MIN, CR_TIME_MIN};
 
 	cutoff = DatumGetTimestampTz(
 		DirectFunctionCall2(timestamptz_mi_interval, TimestampTzGetDatum(now),
 							IntervalPGetDatum(retention)));
 	cutoff = Min(cutoff, now);
 	grace = exact ? 0 : Min((now - cutoff) / GRACE_SHARE, USECS_PER_DAY);
-	return (Expiry){cutoff, cutoff - grace / 2, cutoff - grace};
+	return (Expiry){cutoff, cutoff - grace};
 }

@@ -8,17 +8,15 @@
 #include "core/sample.h"
 #include "store/catalog/stream.h"
 
-/* Without a retention, all three are CR_TIME_MIN. */
+/* Without a retention, both are CR_TIME_MIN. */
 typedef struct Expiry
 {
 	CrTime cutoff; /* earlier samples are dropped */
 
 	/*
-	 * Rewriting a row to drop a few samples costs as much as to drop many.  So
-	 * work starts when some sample is before "due", and then takes in the rows
-	 * with one before "worthwhile".
+	 * Rewriting a run to drop a few samples costs as much as to drop many.  So
+	 * that waits until one of its samples is before this.
 	 */
-	CrTime worthwhile;
 	CrTime due;
 } Expiry;
 

@@ -1,63 +1,65 @@
 /*
  * forget.c
  *	  Removing series that have no samples left from the dictionary.
+ *
+ * A writer holds LOCK_SERIES only while it writes, as its transaction may stay
+ * open for hours.  So with that lock held, the last look for a series' samples
+ *is under a dirty snapshot, which shows those that are not yet committed.  A
+ *series that has only such samples is looked at again later.
  */
 #include "postgres.h"
 
+#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "store/maintenance/forget.h"
-#include "store/samples/runs.h"
 #include "store/samples/sample_locks.h"
-#include "store/samples/staging.h"
+#include "store/samples/search.h"
 #include "store/series/dictionary.h"
-#include "store/table/concurrency.h"
+#include "store/series/series_find.h"
 
-/* Consumers wait while series are forgotten, so few go at a time. */
-#define SERIES_PER_STEP 4096
+/* Writers wait while series are forgotten, so few go at a time. */
+#define SERIES_PER_STEP 16384
 #define SERIES_LOCK_TRIES 100
 
-typedef struct SampleSearch
+/* Some series, by rising number. */
+typedef struct Candidates
 {
-	PageQuery query;
-	bool *found; /* for each series in the query */
-} SampleSearch;
+	SeriesNumber *series;
+	int count;
+} Candidates;
 
 static void
-note_found(void *arg, TableScan *scan, SamplePage *page)
+note_found(void *arg, const FoundFragment *found)
 {
-	SampleSearch *search = arg;
-	int wanted;
-
-	for (int i = 0; (wanted = page_query_match(&search->query, page, &i)) >= 0;
-		 i++)
-		search->found[wanted] = true;
+	((bool *) arg)[found->wanted] = true;
 }
 
-/* Keep those of the rising ids that have no sample now; return how many. */
-static int
-keep_empty(const Stream *stream, int64 *ids, int count)
+/* Keep the series without a sample.  The others' ids go to "rest", if given. */
+static void
+keep_empty(const Stream *stream, Snapshot snapshot, Candidates *candidates,
+		   CrBuffer *rest)
 {
-	Chunks *chunks = chunks_open(stream, AccessShareLock, NULL);
-	Table *staging = storage_open(&staging_table, stream->id, AccessShareLock);
-	Table *pages = storage_open(&pages_table, stream->id, AccessShareLock);
-	SampleSearch search = {
-		{ids, count, CR_TIME_MIN, CR_TIME_MAX, note_found, &search},
-		palloc0(count * sizeof(bool))};
+	int64 *numbers = palloc(candidates->count * sizeof(int64));
+	bool *found = palloc0(candidates->count * sizeof(bool));
 	int kept = 0;
 
-	page_query_run(&search.query, staging, chunks->snapshot);
-	runs_query(stream, pages, chunks->snapshot, &search.query);
-	for (int i = 0; i < count; i++)
-		if (!search.found[i] && chunk_from(chunks, ids[i], CR_TIME_MIN) == NULL)
-			ids[kept++] = ids[i];
-	storage_close(pages);
-	storage_close(staging);
-	chunks_close(chunks);
-	return kept;
+	for (int i = 0; i < candidates->count; i++)
+		numbers[i] = candidates->series[i].number;
+	samples_search(&(SampleSearch){stream, snapshot, numbers, candidates->count,
+								   DT_NOEND, DT_NOEND, .earlier = true,
+								   .visit = note_found, .arg = found});
+	for (int i = 0; i < candidates->count; i++)
+	{
+		if (!found[i])
+			candidates->series[kept++] = candidates->series[i];
+		else if (rest != NULL)
+			cr_write_bytes(rest, &candidates->series[i].id, sizeof(int64));
+	}
+	candidates->count = kept;
 }
 
-/* Find a moment when no consumer is between its write and its commit. */
+/* Find a moment when no batch is writing. */
 static bool
 lock_out_batches(Oid relid)
 {
@@ -70,80 +72,150 @@ lock_out_batches(Oid relid)
 	return false;
 }
 
-/* Lock all of a series' rows, unless an open backfill holds on to one. */
-static bool
-lock_series(TableScan *dictionary, int64 id)
+static void
+remove_series(const Stream *stream, const Candidates *doomed)
 {
-	for (bool found = dictionary_seek(dictionary, id); found;
-		 found = storage_next(dictionary))
-		if (!storage_try_lock_row(dictionary, true))
-			return false;
-	return true;
+	DictionaryScan *scan = dictionary_open(stream, RowExclusiveLock, NULL);
+	CrSeriesPageWriter *writer = cr_series_page_writer_create();
+	const CrSeriesPage *page = &scan->page;
+	CrBuffer key = {0};
+
+	for (int at = 0; at < doomed->count;)
+	{
+		int first = at;
+
+		dictionary_start(scan, doomed->series[at].number);
+		if (!dictionary_next_page(scan))
+			break;
+		for (size_t i = 0; i < page->count; i++)
+		{
+			if (at < doomed->count &&
+				doomed->series[at].number == cr_series_page_number(page, i))
+				at++;
+			else
+				dictionary_copy(scan, i, writer, &key);
+		}
+		cr_require(at > first, "a series page's numbers are out of order");
+		storage_delete(scan->rows->table, &scan->rows->tid);
+		dictionary_insert(stream, scan->rows->table, writer);
+	}
+	dictionary_close(scan);
 }
 
-/*
- * Forget those of the series that are empty.  Those that writers are in the way
- * of go to "busy", by rising id; return their number.
- */
-static int
-forget_empty(Maintenance *maintenance, const MaintenanceTasks *tasks,
-			 int64 *busy)
+/* Forget the empty ones.  Those that writers are in the way of go to "busy". */
+static void
+forget_empty(Maintenance *maintenance, Candidates *candidates, CrBuffer *busy)
 {
 	const Stream *stream = maintenance->stream;
-	size_t size = tasks->count * sizeof(int64);
-	int64 *ids = memcpy(palloc(size), tasks->subjects, size);
-	int empty = keep_empty(stream, ids, series_ids_sort(ids, tasks->count));
-	TableScan *dictionary = dictionary_open(stream, RowExclusiveLock, NULL);
-	int busy_count = 0;
-	int count = 0;
+	SnapshotData dirty;
 
-	for (int i = 0; i < empty; i++)
+	keep_empty(stream, GetActiveSnapshot(), candidates, NULL);
+	if (candidates->count == 0)
+		return;
+	if (!lock_out_batches(maintenance->relid))
 	{
-		if (lock_series(dictionary, ids[i]))
-			ids[count++] = ids[i];
-		else
-			busy[busy_count++] = ids[i];
+		for (int i = 0; i < candidates->count; i++)
+			cr_write_bytes(busy, &candidates->series[i].id, sizeof(int64));
+		return;
 	}
-	if (count > 0 && !lock_out_batches(maintenance->relid))
-	{
-		memcpy(busy + busy_count, ids, count * sizeof(int64));
-		busy_count = series_ids_sort(busy, busy_count + count);
-	}
-	else if (count > 0)
-	{
-		/*
-		 * Writers may have committed before we had the locks.  The scan keeps
-		 * its snapshot, so it leaves the rows of those that came after.
-		 */
-		count = keep_empty(stream, ids, count);
-		for (int i = 0; i < count; i++)
-			for (bool found = dictionary_seek(dictionary, ids[i]); found;
-				 found = storage_next(dictionary))
-				storage_delete(dictionary->table, &dictionary->tid);
+	InitDirtySnapshot(dirty);
+	keep_empty(stream, &dirty, candidates, busy);
+	if (candidates->count == 0)
+		return;
+	remove_series(stream, candidates);
 
-		/* This tells batches to look again for the series that they remember.
-		 */
-		maintenance->state.generation++;
-	}
-	storage_finish(dictionary);
-	return busy_count;
+	/* This tells batches to look again for the series that they remember. */
+	maintenance->state.generation++;
+	maintenance->forgot = true;
 }
 
 /* Work through some tasks, and return how many have to stay in the queue. */
 static int
 forget_step(Maintenance *maintenance, MaintenanceTasks *tasks)
 {
-	int64 *busy = palloc(tasks->count * sizeof(int64));
-	int busy_count = forget_empty(maintenance, tasks, busy);
+	Candidates candidates;
+	CrBuffer busy = {0};
 	int all = tasks->count;
+	int busy_count;
+
+	candidates.series =
+		series_find_numbers(maintenance->stream, GetActiveSnapshot(),
+							tasks->subjects, tasks->count, &candidates.count);
+	for (; candidates.count > 0 && candidates.series->number == NO_NUMBER;
+		 candidates.count--)
+		candidates.series++;
+	cr_buffer_room(&busy, sizeof(int64));
+	forget_empty(maintenance, &candidates, &busy);
+	busy_count =
+		series_ids_sort((int64 *) busy.data, (int) (busy.size / sizeof(int64)));
 
 	tasks->count = 0;
 	for (int i = 0; i < all; i++)
-		if (!series_ids_contain(busy, busy_count, tasks->subjects[i]))
+		if (!series_ids_contain((int64 *) busy.data, busy_count,
+								tasks->subjects[i]))
 			tasks->rows[tasks->count++] = tasks->rows[i];
 	maintenance_queue_delete(maintenance->stream, tasks);
 	maintenance->worked |= tasks->count > 0;
 	return all - tasks->count;
+}
+
+void
+forget_sweep_all(const Stream *stream)
+{
+	MaintenanceTasks tasks = maintenance_queue_read(stream, TASK_SWEEP, 0, 2);
+
+	/* One that is under way goes on, or under steady expiry none would end. */
+	maintenance_queue_keep(&tasks, 0);
+	if (tasks.count == 0)
+		maintenance_queue_add(stream, TASK_SWEEP, &(int64){0}, 1);
+}
+
+/* Go on with the sweep that has come furthest.  Return false if there is none.
+ */
+static bool
+sweep_step(Maintenance *maintenance)
+{
+	const Stream *stream = maintenance->stream;
+	MaintenanceTasks tasks =
+		maintenance_queue_read(stream, TASK_SWEEP, 0, ALL_TASKS);
+	CrBuffer series = {0};
+	CrBuffer busy = {0};
+	DictionaryScan *scan;
+	bool more = true;
+	int64 from = 0;
+
+	if (tasks.count == 0)
+		return false;
+	for (int i = 0; i < tasks.count; i++)
+		from = Max(from, tasks.subjects[i]);
+	maintenance_queue_keep(&tasks, from);
+	maintenance_queue_delete(stream, &tasks);
+
+	scan = dictionary_open(stream, AccessShareLock, GetActiveSnapshot());
+	dictionary_start(scan, from);
+	while (series.size < SERIES_PER_STEP * sizeof(SeriesNumber) &&
+		   (more = dictionary_next_page(scan)))
+	{
+		for (size_t i = 0; i < scan->page.count; i++)
+			cr_write_bytes(
+				&series,
+				&(SeriesNumber){cr_series_page_id(&scan->page, i),
+								cr_series_page_number(&scan->page, i)},
+				sizeof(SeriesNumber));
+		from = series_page_last(&scan->page) + 1;
+	}
+	dictionary_close(scan);
+
+	forget_empty(maintenance,
+				 &(Candidates){(SeriesNumber *) series.data,
+							   (int) (series.size / sizeof(SeriesNumber))},
+				 &busy);
+	maintenance_queue_add(stream, TASK_SERIES, (int64 *) busy.data,
+						  (int) (busy.size / sizeof(int64)));
+	if (more)
+		maintenance_queue_add(stream, TASK_SWEEP, &from, 1);
+	maintenance->worked = true;
+	return true;
 }
 
 /* These tasks have done their work by being written. */
@@ -157,12 +229,25 @@ drop_corrections(Maintenance *maintenance)
 	return tasks.count == SERIES_PER_STEP;
 }
 
+bool
+forgetting_is_due(const Stream *stream)
+{
+	return maintenance_queue_read(stream, TASK_SERIES, 0, 1).count > 0 ||
+		   maintenance_queue_read(stream, TASK_SWEEP, 0, 1).count > 0;
+}
+
 void
 forget_series(Maintenance *maintenance)
 {
 	bool more = true;
 	int put_off = 0;
 
+	while (more && maintenance_begin(maintenance))
+	{
+		more = sweep_step(maintenance);
+		maintenance_commit(maintenance);
+	}
+	more = true;
 	while (more && maintenance_begin(maintenance))
 	{
 		MaintenanceTasks tasks = maintenance_queue_read(

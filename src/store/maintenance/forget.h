@@ -7,7 +7,12 @@
 
 #include "store/maintenance/step.h"
 
-/* Look at the series in the maintenance queue. */
+/* Have every series looked at.  The caller holds LOCK_RUNS. */
+extern void forget_sweep_all(const Stream *stream);
+
+extern bool forgetting_is_due(const Stream *stream);
+
+/* Look at the series that the maintenance queue names. */
 extern void forget_series(Maintenance *maintenance);
 
 #endif

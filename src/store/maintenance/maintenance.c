@@ -11,6 +11,7 @@
 #include "store/maintenance/maintenance.h"
 #include "store/maintenance/merge_plan.h"
 #include "store/maintenance/migrate.h"
+#include "store/maintenance/pack_dictionary.h"
 #include "store/maintenance/retention.h"
 #include "store/maintenance/vacuum.h"
 #include "store/samples/sample_locks.h"
@@ -53,7 +54,7 @@ tidy_staging(Maintenance *maintenance)
 bool
 maintenance_is_due(const Stream *stream)
 {
-	LOCKTAG lock = sample_lock_tag(stream->relid, LOCK_CHUNKS);
+	LOCKTAG lock = sample_lock_tag(stream->relid, LOCK_RUNS);
 	Expiry expiry = expiry_now(stream, false);
 	MaintenanceState state;
 	int64 segment;
@@ -67,14 +68,13 @@ maintenance_is_due(const Stream *stream)
 	if (migration_is_due(stream))
 		return true;
 	state = maintenance_state_read(stream, NULL);
-	if (state.sweep_from != NO_SWEEP || state.oldest < expiry.due ||
-		merges_are_due(stream, expiry) ||
+	if (expiry_is_due(stream, expiry) || garbage_is_due(stream, &state) ||
+		packing_is_due(stream) || merges_are_due(stream, expiry) ||
 		maintenance_queue_read(stream, TASK_SEGMENT, 0, 1).count > 0 ||
 		find_small_pages(stream, &state, &segment))
 		return true;
 	return state.retry_at <= GetCurrentTimestamp() &&
-		   (shrink_is_due(stream, &state) ||
-			maintenance_queue_read(stream, TASK_SERIES, 0, 1).count > 0);
+		   (shrink_is_due(stream, &state) || forgetting_is_due(stream));
 }
 
 /* After an error, the abort releases LOCK_MAINTENANCE. */
@@ -95,9 +95,10 @@ maintenance_run(Oid relid, bool thorough, bool (*yield)(void))
 	if (!thorough)
 		vacuum_passing_rows(&maintenance);
 	tidy_staging(&maintenance);
+	expire_days(&maintenance);
 	merge_runs(&maintenance);
-	expire_chunks(&maintenance);
 	forget_series(&maintenance);
+	pack_dictionary(&maintenance);
 	if ((!thorough || maintenance.stopped) && maintenance.worked)
 		vacuum_passing_rows(&maintenance);
 	give_space_back(&maintenance);

@@ -1,169 +1,208 @@
 /*
  * merge.c
- *	  Merging runs into one, and moving long stretches on to chunks.
+ *	  Merging runs of one day into one.
  *
- * A merge goes through the series by rising id, in as many steps as it takes.
- * Between two steps, the series below some id are in the new run or in
- * chunks, and the rest in the old runs.  A merge that had to make way for a
- * seal is taken up where it stopped, or a long one would never end.
+ * A merge goes through the series by rising number, in as many steps as it
+ * takes.  Between two steps, the series below some number are in the new run,
+ * and the rest in the old runs.  A merge that had to make way for a seal is
+ * taken up where it stopped, or a long one would never end.
  */
 #include "postgres.h"
 
+#include "datatype/timestamp.h"
 #include "lib/binaryheap.h"
 #include "utils/memutils.h"
 
-#include "store/maintenance/compact.h"
+#include "store/maintenance/forget.h"
 #include "store/maintenance/merge.h"
+#include "store/samples/fragment_set.h"
 
-/* Looking at a series counts as moving this many samples. */
-#define SERIES_COST 50
+/* Looking at a fragment counts as moving this many samples. */
+#define FRAGMENT_COST 4
+
+/* A series with more samples than this goes through a cursor, a part at a time.
+ */
+#define DECODED_BYTES (128 * 1024 * sizeof(CrSample))
 
 typedef struct Input
 {
 	SortedRun run;
 	TableScan *scan;
-	SamplePage page; /* a copy of the scan's row; without data at the end */
-	int next;		 /* its next fragment; the row is deleted with the first */
+	bool has_page;
+	CrSamplePage page; /* in the scan's row */
+	int64 bytes;
+	size_t next; /* its next fragment; the row is deleted with the first */
+	int64 key;	 /* that fragment's */
 } Input;
 
 typedef struct RunMerge
 {
 	Maintenance *maintenance;
-	bool flush;
 	SortedRun output;
-	int64 from; /* the series at which the next step starts */
-
-	/* During a step. */
-	MemoryContext memory;
+	int64 from; /* the key at which the next step starts */
 	Input *inputs;
 	int input_count;
-	binaryheap *heap; /* of the inputs that have a page, lowest series first */
+
+	/* During a step. */
+	binaryheap *heap; /* of the inputs that have a page, lowest key first */
 	Table *pages;
-	Chunks *chunks;
-	PageWriter *writer;
-	CrBuffer samples;
-	CrBuffer emptied; /* ids of series whose samples had all expired */
+	PageWriter writer;
+	FragmentSet set;
+	MemoryContext scratch; /* of the set's cursor */
+	bool emptied;		   /* all of some series' samples had expired */
 	int64 work;
 } RunMerge;
 
 static void
-load_page(RunMerge *merge, Input *input)
+load_page(Input *input)
 {
-	MemoryContext caller = MemoryContextSwitchTo(merge->memory);
+	PageRow row;
 
-	cr_free(input->page.data);
-	input->page.data = NULL;
 	input->next = 0;
-	if (storage_next(input->scan))
-	{
-		input->page = page_from_row(input->scan);
-		page_keep(&input->page);
-	}
-	MemoryContextSwitchTo(caller);
-}
-
-static int64
-next_series(Datum input_pointer)
-{
-	const Input *input = (const Input *) DatumGetPointer(input_pointer);
-
-	return page_series(&input->page, input->next);
+	input->has_page = storage_next(input->scan);
+	if (!input->has_page)
+		return;
+	row = page_row(input->scan);
+	page_open(&row, &input->page);
+	input->bytes = page_row_bytes(&row);
+	input->key = input->page.first_key;
 }
 
 static int
 compare_inputs(Datum a, Datum b, void *arg)
 {
-	int64 x = next_series(a);
-	int64 y = next_series(b);
+	int64 x = ((const Input *) DatumGetPointer(a))->key;
+	int64 y = ((const Input *) DatumGetPointer(b))->key;
 
 	/* Fragments of one series keep the runs' order, mostly that of time. */
 	return x != y ? (x < y) - (x > y) : (a < b) - (a > b);
 }
 
-/* Set merge->from to the lowest series in any input, if there is one. */
-static bool
-find_next_series(RunMerge *merge)
+/* The input with the lowest key, or NULL at the end. */
+static inline Input *
+first_input(RunMerge *merge)
 {
-	if (binaryheap_empty(merge->heap))
-		return false;
-	merge->from = next_series(binaryheap_first(merge->heap));
-	return true;
+	return binaryheap_empty(merge->heap)
+			   ? NULL
+			   : (Input *) DatumGetPointer(binaryheap_first(merge->heap));
 }
 
 static void
-feed_series(RunMerge *merge, int64 series, CrCursor *cursor)
+take_fragment(RunMerge *merge, Input *input)
 {
-	CrBuffer fragments = {0};
+	CrFragment fragment = cr_sample_page_fragment(&input->page, input->next);
 
-	while (!binaryheap_empty(merge->heap) &&
-		   next_series(binaryheap_first(merge->heap)) == series)
+	if (merge->set.loose.size < DECODED_BYTES)
+		cr_fragment_decode(&fragment, merge->set.kind, &merge->set.loose);
+	else
 	{
-		Input *input = (Input *) DatumGetPointer(binaryheap_first(merge->heap));
-		Fragment fragment = page_fragment(&input->page, input->next);
+		MemoryContext step = MemoryContextSwitchTo(merge->scratch);
 
-		if (input->next++ == 0)
-			storage_delete(merge->pages, &input->scan->tid);
-		fragment_keep(&fragment);
-		cr_write_bytes(&fragments, &fragment, sizeof(fragment));
-		if (input->next == input->page.count)
-			load_page(merge, input);
-		if (input->page.data != NULL)
-			binaryheap_replace_first(merge->heap, PointerGetDatum(input));
-		else
-			binaryheap_remove_first(merge->heap);
+		fragment_set_add(&merge->set, &fragment);
+		MemoryContextSwitchTo(step);
 	}
-	fragments_feed((Fragment *) fragments.data,
-				   (int) (fragments.size / sizeof(Fragment)),
-				   merge->chunks->kind, cursor);
+	merge->work += FRAGMENT_COST;
+
+	if (input->next++ == 0)
+	{
+		storage_delete(merge->pages, &input->scan->tid);
+		merge->maintenance->state.garbage += input->bytes;
+	}
+	if (input->next == input->page.count)
+		load_page(input);
+	else
+		input->key = cr_sample_page_key(&input->page, input->next);
+	if (input->has_page)
+		binaryheap_replace_first(merge->heap, PointerGetDatum(input));
+	else
+		binaryheap_remove_first(merge->heap);
 }
 
-static void
-merge_series(RunMerge *merge, int64 series)
+/* Write those that have not expired, and return how many. */
+static size_t
+write_samples(RunMerge *merge, const CrSample *samples, size_t count)
 {
-	MaintenanceState *state = &merge->maintenance->state;
-	CrCursor *cursor = cr_cursor_create(merge->chunks->kind);
-	ChunkSplitter splitter = {.cursor = cursor, .samples = &merge->samples};
-	CrTime written_week = DT_NOBEGIN;
-	int64 work = merge->work;
-	const CrSample *samples;
-	size_t count;
+	CrTime cutoff = merge->maintenance->expiry.cutoff;
+	size_t expired =
+		samples->time < cutoff ? cr_samples_earlier(samples, count, cutoff) : 0;
 
-	cr_cursor_reset(cursor, merge->maintenance->expiry.cutoff, CR_TIME_MAX,
-					false);
-	feed_series(merge, series, cursor);
-	while ((count = chunk_splitter_next(&splitter, &samples)) > 0)
+	cr_page_writer_add(merge->writer.pages, merge->from, samples + expired,
+					   count - expired);
+	merge->work += (int64) count;
+	return count - expired;
+}
+
+/* A cursor may cut an hour where the inputs did, so whole hours are gathered.
+ */
+static size_t
+write_cursor(RunMerge *merge)
+{
+	MemoryContext step = MemoryContextSwitchTo(merge->scratch);
+	CrCursor *cursor = fragment_set_finish(&merge->set);
+	CrBuffer hour = {0};
+	CrTime limit = DT_NOBEGIN;
+	const CrBlock *block;
+	size_t written = 0;
+
+	do
 	{
-		if (chunk_limit(samples[0].time) == written_week)
-			chunks_refresh(merge->chunks);
-		if (compact_into_chunks(merge->chunks, series, samples, count,
-								merge->flush))
+		block = cr_cursor_next(cursor);
+		if (hour.size > 0 && (block == NULL || block->first.time > limit ||
+							  hour.size >= DECODED_BYTES))
 		{
-			written_week = chunk_limit(samples[0].time);
-			state->oldest = Min(state->oldest, samples[0].time);
+			written += write_samples(merge, (CrSample *) hour.data,
+									 hour.size / sizeof(CrSample));
+			hour.size = 0;
 		}
-		else
-			run_add(&merge->output, merge->writer, series, samples, count);
-		merge->work += (int64) count;
-	}
-	if (merge->work == work)
-		cr_write_bytes(&merge->emptied, &series, sizeof(series));
-	merge->work += SERIES_COST;
+		if (block == NULL)
+			break;
+		limit = cr_block_limit(block->first.time);
+		cr_write_bytes(&hour, cr_cursor_samples(cursor),
+					   block->count * sizeof(CrSample));
+	} while (true);
+	MemoryContextSwitchTo(step);
+	MemoryContextReset(merge->scratch);
+	merge->set.cursor = NULL;
+	return written;
+}
+
+static void
+merge_series(RunMerge *merge)
+{
+	CrBuffer *loose = &merge->set.loose;
+	CrSample *samples;
+	size_t written;
+	Input *input;
+
+	loose->size = 0;
+	while ((input = first_input(merge)) != NULL && input->key == merge->from)
+		take_fragment(merge, input);
+	samples = (CrSample *) loose->data;
+	written = merge->set.cursor
+				  ? write_cursor(merge)
+				  : write_samples(merge, samples,
+								  cr_samples_sort(
+									  samples, loose->size / sizeof(CrSample)));
+	merge->emptied |= written == 0;
 }
 
 /* Put what is left of an input's sample page back into its run. */
 static void
 put_back(RunMerge *merge, const Input *input)
 {
-	PageWriter *writer = page_writer_begin(merge->pages, input->run.id,
-										   merge->chunks->kind, false);
+	CrBuffer *samples = &merge->set.loose;
+	PageWriter writer;
 
-	for (int i = input->next; i < input->page.count; i++)
+	page_writer_begin(&writer, merge->pages, input->run.id, merge->set.kind);
+	for (size_t i = input->next; i < input->page.count; i++)
 	{
-		Fragment fragment = page_fragment(&input->page, i);
-
-		page_writer_copy(writer, &fragment);
+		samples->size = 0;
+		page_decode(&input->page, i, merge->set.kind, samples);
+		cr_page_writer_add(writer.pages, cr_sample_page_key(&input->page, i),
+						   (CrSample *) samples->data,
+						   samples->size / sizeof(CrSample));
 	}
-	page_writer_end(writer);
+	page_writer_end(&writer);
 }
 
 static void
@@ -171,27 +210,24 @@ begin_step(RunMerge *merge)
 {
 	const Stream *stream = merge->maintenance->stream;
 
-	merge->memory = CurrentMemoryContext;
 	merge->pages = storage_open(&pages_table, stream->id, RowExclusiveLock);
-	merge->chunks = maintenance_open_chunks(merge->maintenance);
-	merge->writer =
-		page_writer_begin(merge->pages, merge->output.id, stream->kind, false);
+	page_writer_begin(&merge->writer, merge->pages, merge->output.id,
+					  stream->kind);
 	merge->heap = binaryheap_allocate(merge->input_count, compare_inputs, NULL);
+	merge->scratch = AllocSetContextCreate(
+		CurrentMemoryContext, "counter_rate merge", ALLOCSET_DEFAULT_SIZES);
+	merge->set = (FragmentSet){stream->kind};
+	cr_buffer_room(&merge->set.loose, 0);
+	merge->emptied = false;
 	merge->work = 0;
-
-	/* Once allocated, they grow in this context. */
-	merge->samples = merge->emptied = (CrBuffer){0};
-	cr_buffer_room(&merge->samples, 0);
-	cr_buffer_room(&merge->emptied, 0);
 
 	for (int i = 0; i < merge->input_count; i++)
 	{
 		Input *input = &merge->inputs[i];
 
 		input->scan = run_scan(merge->pages, NULL, input->run.id, merge->from);
-		input->page.data = NULL;
-		load_page(merge, input);
-		if (input->page.data != NULL)
+		load_page(input);
+		if (input->has_page)
 			binaryheap_add(merge->heap, PointerGetDatum(input));
 	}
 }
@@ -203,30 +239,26 @@ end_step(RunMerge *merge)
 	const Stream *stream = merge->maintenance->stream;
 	bool more = false;
 
-	merge->output.bytes += page_writer_end(merge->writer);
+	run_take_pages(&merge->output, &merge->writer);
 	for (int i = 0; i < merge->input_count; i++)
 	{
 		Input *input = &merge->inputs[i];
 
-		storage_end_scan(input->scan);
-		if (input->page.data == NULL)
-		{
-			run_delete(stream, input->run.id);
-			continue;
-		}
-		more = true;
-		if (input->next > 0)
+		if (input->has_page && input->next > 0)
 			put_back(merge, input);
-		if (input->run.target == NO_TARGET)
+		storage_end_scan(input->scan);
+		more |= input->has_page;
+		if (!input->has_page)
+			run_delete(stream, input->run.id);
+		else if (input->run.target == NO_TARGET)
 		{
 			input->run.target = merge->output.id;
 			run_replace(stream, &input->run);
 		}
 	}
 	storage_close(merge->pages);
-	maintenance_close_chunks(merge->maintenance, merge->chunks);
-	maintenance_queue_add(stream, TASK_SERIES, (int64 *) merge->emptied.data,
-						  (int) (merge->emptied.size / sizeof(int64)));
+	if (merge->emptied)
+		forget_sweep_all(stream);
 	merge->output.target = more ? merge->output.id : NO_TARGET;
 	if (merge->output.samples > 0)
 		run_replace(stream, &merge->output);
@@ -236,31 +268,27 @@ end_step(RunMerge *merge)
 static bool
 take_step(RunMerge *merge)
 {
-	MemoryContext scratch = AllocSetContextCreate(
-		CurrentMemoryContext, "counter_rate merge", ALLOCSET_DEFAULT_SIZES);
+	Input *input;
 
 	begin_step(merge);
-	while (find_next_series(merge) &&
-		   !maintenance_step_is_full(merge->maintenance, merge->chunks,
-									 merge->work))
+	while ((input = first_input(merge)) != NULL)
 	{
-		MemoryContextSwitchTo(scratch);
-		merge_series(merge, merge->from);
-		MemoryContextSwitchTo(merge->memory);
-		MemoryContextReset(scratch);
+		merge->from = input->key;
+		if (merge->work >= STEP_SAMPLES)
+			break;
+		merge_series(merge);
 	}
 	return end_step(merge);
 }
 
 void
-merge_run(Maintenance *maintenance, const SortedRun *runs, int count,
-		  bool flush)
+merge_run(Maintenance *maintenance, const SortedRun *runs, int count)
 {
 	Input inputs[MERGE_MAX_RUNS + 1];
 	RunMerge merge = {.maintenance = maintenance,
-					  .flush = flush,
-					  .output = run_new(),
+					  .output = run_new(run_day(runs->id)),
 					  .inputs = inputs};
+	TimestampTz written_at = CR_TIME_MIN;
 	bool more = true;
 
 	if (runs[0].target != NO_TARGET)
@@ -271,9 +299,9 @@ merge_run(Maintenance *maintenance, const SortedRun *runs, int count,
 			merge.output = runs[i];
 		else
 			merge.inputs[merge.input_count++].run = runs[i];
+		written_at = Max(written_at, runs[i].written_at);
 	}
-	for (int i = 0; i < count; i++)
-		merge.output.since = Min(merge.output.since, runs[i].since);
+	merge.output.written_at = written_at;
 
 	while (more && maintenance_begin(maintenance))
 	{

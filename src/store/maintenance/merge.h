@@ -1,6 +1,6 @@
 /*
  * merge.h
- *	  Merging runs into one, and moving long stretches on to chunks.
+ *	  Merging runs of one day into one.
  */
 #ifndef STORE_MAINTENANCE_MERGE_H
 #define STORE_MAINTENANCE_MERGE_H
@@ -12,10 +12,10 @@
 #define MERGE_MAX_RUNS 64
 
 /*
- * Merge runs without a target, or all those of one target.  With "flush",
- * every sample that is still in the inputs goes to chunks.
+ * Merge runs without a target, or all those of one target.  Expired samples are
+ * left out.
  */
 extern void merge_run(Maintenance *maintenance, const SortedRun *runs,
-					  int count, bool flush);
+					  int count);
 
 #endif

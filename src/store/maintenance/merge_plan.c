@@ -2,9 +2,15 @@
  * merge_plan.c
  *	  Choosing the runs to merge.
  *
- * Runs are ranked by the logarithm of their samples, and those of one rank
- * are merged when there are enough.  So both the number of runs and the times
- * that a sample is rewritten grow with the logarithm of the number of seals.
+ * A day is open from when it gets a run until it is closed here; the
+ *maintenance queue lists the open days, so that the others cost nothing.
+ *
+ * An open day's runs are ranked by the logarithm of their samples, and those of
+ * one rank are merged when there are enough.  So both the number of runs and
+ *the times that a sample is rewritten grow with the logarithm of the number of
+ * seals.  When a past day has gone quiet its runs are merged into one, and it
+ *is closed.  A few late samples do not pay for that, and keep a run of their
+ *own.
  */
 #include "postgres.h"
 
@@ -13,23 +19,30 @@
 
 #include "store/maintenance/merge.h"
 #include "store/maintenance/merge_plan.h"
+#include "store/series/series_key.h"
 
 #define FAN_IN_BITS 3
 #define FAN_IN (1 << FAN_IN_BITS)
 
-/* After this long, even the samples of slow and dead series go to chunks. */
-#define LONGEST_STAY USECS_PER_DAY
+#define QUIET_TIME USECS_PER_HOUR
 
-typedef struct MergePlan
+/* A day's largest run is rewritten only to grow by this share of itself. */
+#define LATE_SHARE 8
+
+typedef struct Policy
 {
-	SortedRun
-		*runs; /* the free ones, smallest first; then those with a target */
-	int count;
-	int free;
-	bool thorough;
 	CrTime due; /* a run with an earlier sample is rewritten, even alone */
-	bool flush; /* the free runs are to go to chunks */
-} MergePlan;
+	bool may_close;
+	bool thorough; /* every day is to be closed, with one run */
+} Policy;
+
+/* What to do next about one day. */
+typedef struct DayPlan
+{
+	SortedRun *runs; /* to merge */
+	int count;
+	bool close; /* if there are none */
+} DayPlan;
 
 static int
 rank_of(const SortedRun *run)
@@ -38,126 +51,265 @@ rank_of(const SortedRun *run)
 }
 
 static int
-compare_runs(const void *a, const void *b)
+compare_sizes(const void *a, const void *b)
 {
-	const SortedRun *x = a;
-	const SortedRun *y = b;
+	int64 x = ((const SortedRun *) a)->samples;
+	int64 y = ((const SortedRun *) b)->samples;
 
-	if (x->target != y->target)
-		return x->target < y->target ? -1 : 1;
-	if (rank_of(x) != rank_of(y))
-		return rank_of(x) - rank_of(y);
-	return (x->first_time > y->first_time) - (x->first_time < y->first_time);
+	return (x > y) - (x < y);
+}
+
+static int
+compare_times(const void *a, const void *b)
+{
+	CrTime x = ((const SortedRun *) a)->first_time;
+	CrTime y = ((const SortedRun *) b)->first_time;
+
+	return (x > y) - (x < y);
+}
+
+/* Move the runs with this target to the front, and return how many they are. */
+static int
+keep_target(SortedRun *runs, int count, int64 target)
+{
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+		if (runs[i].target == target && runs[i].width == 0)
+			runs[kept++] = runs[i];
+	return kept;
 }
 
 static bool
-must_flush(const MergePlan *plan, int start, int count)
+is_quiet(Day day, const SortedRun *runs, int count)
 {
-	TimestampTz overdue = GetCurrentTimestamp() - LONGEST_STAY;
+	TimestampTz now = GetCurrentTimestamp();
 
-	for (int i = start; i < start + count; i++)
-		if (plan->runs[i].since < overdue)
-			return true;
-	return plan->thorough;
+	for (int i = 0; i < count; i++)
+		if (runs[i].written_at > now - QUIET_TIME)
+			return false;
+	return day != day_of(now);
 }
 
-static MergePlan
-make_plan(const Stream *stream, Expiry expiry, bool thorough)
+/* The runs are by rising size. */
+static DayPlan
+plan_closing(SortedRun *runs, int count, bool thorough)
 {
-	MergePlan plan = {.due = expiry.due, .thorough = thorough};
+	int64 smaller = 0;
 
-	plan.runs = runs_read(stream, NULL, &plan.count);
-	qsort(plan.runs, plan.count, sizeof(SortedRun), compare_runs);
-	while (plan.free < plan.count && plan.runs[plan.free].target == NO_TARGET)
-		plan.free++;
-	plan.flush = must_flush(&plan, 0, plan.free);
-	return plan;
+	for (int i = 0; i < count - 1; i++)
+		smaller += runs[i].samples;
+	if (!thorough && count > 0 &&
+		smaller < runs[count - 1].samples / LATE_SHARE)
+		count--;
+	return (DayPlan){runs, count > 1 ? Min(count, MERGE_MAX_RUNS) : 0, true};
 }
 
-/* How many of a rank's runs, from "start" on, are to be merged. */
-static int
-group_in_rank(const MergePlan *plan, int start, int *in_rank)
+static DayPlan
+plan_day(const Stream *stream, Day day, const Policy *policy)
 {
-	const SortedRun *runs = &plan->runs[start];
-	int limit = Min(plan->free - start, MERGE_MAX_RUNS);
-	int expired = 0;
 	int count;
+	SortedRun *runs = runs_read(stream, NULL, day, day, &count);
+	int expired = 0;
 
-	for (count = 0; count < limit && rank_of(&runs[count]) == rank_of(runs);
-		 count++)
-		expired += runs[count].first_time < plan->due;
-	*in_rank = count;
-	return count >= FAN_IN ? count : expired;
+	for (int i = 0; i < count; i++)
+		if (runs[i].target != NO_TARGET && runs[i].width == 0)
+			return (DayPlan){runs, Min(keep_target(runs, count, runs[i].target),
+									   MERGE_MAX_RUNS + 1)};
+
+	count = keep_target(runs, count, NO_TARGET);
+	while (expired < count && runs[expired].first_time < policy->due)
+		expired++;
+	if (expired > 0)
+		return (DayPlan){runs, Min(expired, MERGE_MAX_RUNS)};
+
+	qsort(runs, count, sizeof(SortedRun), compare_sizes);
+	if (policy->may_close && (policy->thorough || is_quiet(day, runs, count)))
+		return plan_closing(runs, count, policy->thorough);
+	for (int start = 0, end = 0; start < count; start = end)
+	{
+		while (end < count && rank_of(&runs[end]) == rank_of(&runs[start]))
+			end++;
+		if (end - start >= FAN_IN)
+			return (DayPlan){runs + start, Min(end - start, MERGE_MAX_RUNS)};
+	}
+	return (DayPlan){0};
 }
 
-/* Find the next runs to merge from "start" on, and return how many. */
-static int
-next_group(const MergePlan *plan, int *start)
+/* The open days, rising; and that which retention has reached, if it is due. */
+static int64 *
+list_days(const Stream *stream, const Policy *policy, int *count)
 {
-	int count = 0;
+	MaintenanceTasks tasks =
+		maintenance_queue_read(stream, TASK_DAY, 0, ALL_TASKS);
+	int64 *days = cr_realloc(tasks.subjects, (tasks.count + 1) * sizeof(int64));
+	int run_count = 0;
+	SortedRun *runs = policy->due == CR_TIME_MIN
+						  ? NULL
+						  : runs_read(stream, NULL, day_of(policy->due),
+									  day_of(policy->due), &run_count);
 
-	while (*start < plan->free)
-	{
-		int in_rank;
-
-		if (plan->flush)
-			return Min(plan->free - *start, MERGE_MAX_RUNS);
-		if ((count = group_in_rank(plan, *start, &in_rank)) > 0)
-			return count;
-		*start += in_rank;
-	}
-	while (*start + count < plan->count && count <= MERGE_MAX_RUNS &&
-		   plan->runs[*start + count].target == plan->runs[*start].target)
-		count++;
-	return count;
+	if (keep_target(runs, run_count, NO_TARGET) > 0 &&
+		runs->first_time < policy->due)
+		days[tasks.count++] = day_of(policy->due);
+	*count = series_ids_sort(days, tasks.count);
+	return days;
 }
 
 bool
 merges_are_due(const Stream *stream, Expiry expiry)
 {
-	MergePlan plan = make_plan(stream, expiry, false);
-	int start = 0;
-	bool due = next_group(&plan, &start) > 0;
+	Policy policy = {expiry.due, true};
+	int count;
+	int64 *days = list_days(stream, &policy, &count);
 
-	pfree(plan.runs);
-	return due;
+	for (int i = 0; i < count; i++)
+	{
+		DayPlan plan = plan_day(stream, (Day) days[i], &policy);
+
+		if (plan.count > 0 || plan.close)
+			return true;
+	}
+	return maintenance_queue_read(stream, TASK_RUN, 0, 1).count > 0;
 }
 
-/* Return whether the runs that come of it may need merging in turn. */
-static bool
-carry_out(Maintenance *maintenance, const MergePlan *plan)
+/* Make a run's row tell what a DELETE has left of it. */
+static void
+recount(const Stream *stream, int64 id)
 {
-	bool again = false;
+	int count;
+	SortedRun *runs = runs_read(stream, NULL, run_day(id), run_day(id), &count);
+	TableScan *scan = run_scan(
+		storage_open(&pages_table, stream->id, AccessShareLock), NULL, id, 0);
+	SortedRun left = run_new(run_day(id));
+
+	while (storage_next(scan))
+	{
+		PageRow row = page_row(scan);
+
+		left.bytes += page_row_bytes(&row);
+		left.first_time = Min(left.first_time, row.first_time);
+		left.last_time = Max(left.last_time, row.last_time);
+	}
+	storage_finish(scan);
+
+	for (SortedRun *run = runs; run < runs + count; run++)
+	{
+		if (run->id != id)
+			continue;
+		if (left.bytes < run->bytes)
+			run->samples =
+				1 + (int64) ((double) run->samples * (double) left.bytes /
+							 (double) run->bytes);
+		run->bytes = left.bytes;
+		run->first_time = left.first_time;
+		run->last_time = left.last_time;
+		if (left.bytes > 0)
+			run_replace(stream, run);
+		else
+			run_delete(stream, id);
+	}
+}
+
+static void
+recount_runs(Maintenance *maintenance)
+{
+	bool more = true;
+
+	while (more && maintenance_begin(maintenance))
+	{
+		const Stream *stream = maintenance->stream;
+		MaintenanceTasks tasks =
+			maintenance_queue_read(stream, TASK_RUN, 0, ALL_TASKS);
+
+		more = tasks.count > 0;
+		if (more)
+		{
+			int64 id = tasks.subjects[0];
+
+			recount(stream, id);
+			maintenance_queue_keep(&tasks, id);
+			maintenance_queue_delete(stream, &tasks);
+			maintenance->worked = true;
+		}
+		maintenance_commit(maintenance);
+	}
+}
+
+/*
+ * Plan for a day, and leave it with one task, or none if that closes it.  The
+ * tasks are read first, so that a run which we do not see keeps its own.
+ */
+static DayPlan
+look_at_day(Maintenance *maintenance, Day day, const Policy *policy)
+{
+	const Stream *stream = maintenance->stream;
+	MaintenanceTasks tasks =
+		maintenance_queue_read(stream, TASK_DAY, 0, ALL_TASKS);
+	DayPlan plan = plan_day(stream, day, policy);
+
+	maintenance_queue_keep(&tasks, day);
+	if (plan.count == 0 && plan.close)
+		maintenance->worked |= tasks.count > 0;
+	else if (tasks.count > 0)
+		tasks.count--;
+	else if (plan.count > 0)
+		maintenance_queue_add(stream, TASK_DAY, &(int64){day}, 1);
+	maintenance_queue_delete(stream, &tasks);
+	return plan;
+}
+
+static void
+merge_day(Maintenance *maintenance, Day day, Policy policy)
+{
+	SortedRun runs[MERGE_MAX_RUNS + 1];
+	int count = 1;
+
+	while (count > 0 && maintenance_begin(maintenance))
+	{
+		DayPlan plan = look_at_day(maintenance, day, &policy);
+
+		for (count = 0; count < plan.count; count++)
+			runs[count] = plan.runs[count];
+		maintenance_commit(maintenance);
+		qsort(runs, count, sizeof(SortedRun), compare_times);
+		if (count > 0)
+			merge_run(maintenance, runs, count);
+	}
+}
+
+static void
+merge_days(Maintenance *maintenance, bool may_close)
+{
+	MemoryContext step;
+	Policy policy;
+	int64 *days;
 	int count;
 
-	for (int start = 0; (count = next_group(plan, &start)) > 0; start += count)
-	{
-		bool resumed = start >= plan->free;
+	if (!maintenance_begin(maintenance))
+		return;
+	policy =
+		(Policy){maintenance->expiry.due, may_close, maintenance->thorough};
+	days = list_days(maintenance->stream, &policy, &count);
+	step = MemoryContextSwitchTo(maintenance->memory);
+	days = memcpy(palloc(count * sizeof(int64)), days, count * sizeof(int64));
+	MemoryContextSwitchTo(step);
+	maintenance_commit(maintenance);
 
-		/* Too many for one flush are first made fewer. */
-		bool flush = resumed ? must_flush(plan, start, count)
-							 : plan->flush && plan->free <= MERGE_MAX_RUNS;
-
-		merge_run(maintenance, &plan->runs[start], count, flush);
-		again |= resumed || (!flush && count > 1);
-	}
-	return again;
+	for (int i = 0; i < count; i++)
+		merge_day(maintenance, (Day) days[i], policy);
+	pfree(days);
 }
 
 void
 merge_runs(Maintenance *maintenance)
 {
-	bool again = true;
+	recount_runs(maintenance);
+	merge_days(maintenance, true);
+}
 
-	while (again && maintenance_begin(maintenance))
-	{
-		MemoryContext step = MemoryContextSwitchTo(maintenance->memory);
-		MergePlan plan = make_plan(maintenance->stream, maintenance->expiry,
-								   maintenance->thorough);
-
-		MemoryContextSwitchTo(step);
-		maintenance_commit(maintenance);
-		again = carry_out(maintenance, &plan);
-		pfree(plan.runs);
-	}
+void
+merge_like_runs(Maintenance *maintenance)
+{
+	merge_days(maintenance, false);
 }

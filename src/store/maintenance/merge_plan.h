@@ -8,8 +8,9 @@
 #include "store/maintenance/step.h"
 
 extern bool merges_are_due(const Stream *stream, Expiry expiry);
-
-/* Merge runs, and move their samples on to chunks. */
 extern void merge_runs(Maintenance *maintenance);
+
+/* Only keep the runs few, in days that will get many more. */
+extern void merge_like_runs(Maintenance *maintenance);
 
 #endif

@@ -8,16 +8,24 @@
  */
 #include "postgres.h"
 
+#include "utils/rel.h"
+
 #include "store/catalog/inbox.h"
 #include "store/catalog/rejects.h"
 #include "store/catalog/release.h"
 #include "store/catalog/storage_version.h"
+#include "store/maintenance/horizon.h"
+#include "store/maintenance/merge_plan.h"
 #include "store/maintenance/migrate.h"
+#include "store/samples/runs.h"
+#include "store/series/dictionary.h"
 #include "store/table/replication.h"
+#include "store/version1/convert.h"
 
 typedef struct Migration
 {
-	const char *release; /* it waits for the extension to be at this version */
+	/* It waits for the extension to be at this version, as it changes DDL. */
+	const char *release;
 
 	/* Cheap enough to poll. */
 	bool (*is_due)(const Stream *stream);
@@ -55,15 +63,63 @@ add_replica_identities(Maintenance *maintenance)
 }
 
 static bool
+lacks_options(const Stream *stream)
+{
+	Table *table = storage_open(&dictionary_table, stream->id, AccessShareLock);
+	bool lacks =
+		RelationGetToastTupleTarget(table->relation, 0) < CR_SERIES_PAGE_BYTES;
+
+	storage_close(table);
+	return lacks;
+}
+
+static bool
+set_options(Maintenance *maintenance)
+{
+	int32 id = maintenance->stream->id;
+
+	return storage_try_alter(&pages_table, id, ShareUpdateExclusiveLock,
+							 "ALTER TABLE %1$s SET (" PAGES_OPTIONS ")") &&
+		   storage_try_alter(&dictionary_table, id, ShareUpdateExclusiveLock,
+							 "ALTER TABLE %1$s SET (" DICTIONARY_OPTIONS ")");
+}
+
+static bool
+has_old_rows(const Stream *stream)
+{
+	return stream->storage_version == STORAGE_VERSION_FIRST &&
+		   dictionary_has_old(stream, NULL);
+}
+
+static bool
+convert_old_rows(Maintenance *maintenance)
+{
+	const Stream *stream = maintenance->stream;
+
+	if (maintenance->batch == NULL)
+	{
+		MemoryContext step = MemoryContextSwitchTo(maintenance->memory);
+
+		maintenance->batch = batch_create(stream);
+		MemoryContextSwitchTo(step);
+	}
+	convert_some(stream, maintenance->batch, maintenance->expiry.cutoff,
+				 STEP_SAMPLES, &maintenance->state);
+	if (!has_old_rows(stream))
+		maintenance->state.shrink_after = horizon_next_xid();
+	return true;
+}
+
+static bool
 lacks_version(const Stream *stream)
 {
-	return !storage_version_is_recorded(stream);
+	return stream->storage_version != STORAGE_VERSION_LATEST;
 }
 
 static bool
 record_version(Maintenance *maintenance)
 {
-	storage_version_write(maintenance->stream, STORAGE_VERSION_FIRST);
+	storage_version_write(maintenance->stream, STORAGE_VERSION_LATEST);
 	return true;
 }
 
@@ -80,11 +136,27 @@ add_message_labels(Maintenance *maintenance)
 		   rejects_add_labels_column(maintenance->stream->id);
 }
 
+static bool
+lacks_width(const Stream *stream)
+{
+	return !storage_is_complete(&runs_table, stream->id);
+}
+
+static bool
+add_width(Maintenance *maintenance)
+{
+	return storage_try_add_column(&runs_table, maintenance->stream->id,
+								  RUN_WIDTH_DDL);
+}
+
 /* Each is finished before the next begins.  New ones go at the end. */
 static const Migration migrations[] = {
+	{"1.0.0", lacks_options, set_options},
+	{"1.0.0", has_old_rows, convert_old_rows},
 	{"1.1.0", lacks_replica_identities, add_replica_identities},
 	{"1.1.0", lacks_version, record_version},
 	{"1.1.0", lacks_message_labels, add_message_labels},
+	{"1.1.0", lacks_width, add_width},
 };
 
 static const Migration *
@@ -118,6 +190,10 @@ migrate(Maintenance *maintenance)
 		more = migration != NULL && migration->step(maintenance);
 		maintenance->worked |= more;
 		maintenance_commit(maintenance);
+
+		/* A long conversion must not pile up runs. */
+		if (more)
+			merge_like_runs(maintenance);
 
 		/* seal_stream promises a migrated stream, so it must come back. */
 		if (migration != NULL && !more && maintenance->thorough)

@@ -4,8 +4,7 @@
  *
  * An extension's script cannot do it.  Tables made there would belong to the
  * extension and be left out of dumps, and no update script runs when an old
- * dump is restored.  So it is a part of maintenance, once the extension is
- * updated.
+ * dump is restored.  So it is a part of maintenance.
  */
 #ifndef STORE_MAINTENANCE_MIGRATE_H
 #define STORE_MAINTENANCE_MIGRATE_H

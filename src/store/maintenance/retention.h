@@ -1,13 +1,16 @@
 /*
  * retention.h
- *	  Dropping samples past the retention.
+ *	  Dropping the days that are past the retention.
+ *
+ * Their pages go unread.  In the day that the retention cuts, merges drop the
+ * samples.
  */
 #ifndef STORE_MAINTENANCE_RETENTION_H
 #define STORE_MAINTENANCE_RETENTION_H
 
 #include "store/maintenance/step.h"
 
-/* Finish the sweep that is under way, and make one more if it is due. */
-extern void expire_chunks(Maintenance *maintenance);
+extern bool expiry_is_due(const Stream *stream, Expiry expiry);
+extern void expire_days(Maintenance *maintenance);
 
 #endif

@@ -10,13 +10,18 @@
 
 #include "store/maintenance/horizon.h"
 #include "store/maintenance/step.h"
+#include "store/samples/runs.h"
 #include "store/samples/sample_locks.h"
 #include "store/samples/samples.h"
 
 #define PAUSE_MICROSECONDS 2000
 #define MAX_WAITS 100
 
-/* Chunks are vacuumed whenever this share of them has been replaced. */
+/*
+ * A vacuum reads the whole index.  So that its cost for each sample stays level
+ * as the history grows, it waits until this share of the runs has been
+ * replaced.
+ */
 #define GARBAGE_SHARE 64
 #define GARBAGE_MIN_BYTES (128 * 1024)
 
@@ -55,12 +60,12 @@ maintenance_wait_for_turn(Maintenance *maintenance)
 	return true;
 }
 
-/* The tables come first, so that we never wait with LOCK_CHUNKS held. */
+/* The tables come first, so that we never wait with LOCK_RUNS held. */
 static bool
 lock_storage(const Stream *stream)
 {
 	samples_lock_for_writing(stream);
-	return sample_lock(stream->relid, LOCK_CHUNKS, ExclusiveLock, false);
+	return sample_lock(stream->relid, LOCK_RUNS, ExclusiveLock, false);
 }
 
 bool
@@ -117,61 +122,51 @@ maintenance_await_horizon(Maintenance *maintenance)
 	}
 }
 
+bool
+garbage_is_due(const Stream *stream, const MaintenanceState *state)
+{
+	Table *table;
+	int64 bytes;
+
+	if (state->garbage < GARBAGE_MIN_BYTES)
+		return false;
+	table = storage_open(&pages_table, stream->id, AccessShareLock);
+	bytes = storage_pages(table) * BLCKSZ;
+	storage_close(table);
+	return state->garbage >= bytes / GARBAGE_SHARE;
+}
+
+/* What a vacuum leaves, for an old snapshot or being cancelled, the next gets.
+ */
 static void
-vacuum_chunks(Maintenance *maintenance)
+vacuum_runs(Maintenance *maintenance)
 {
 	const Stream *stream;
 
 	maintenance_await_horizon(maintenance);
 	stream = maintenance_begin_vacuum(maintenance);
 	if (stream != NULL)
-		storage_vacuum(&chunks_table, stream->id, false);
+	{
+		storage_vacuum(&pages_table, stream->id, false);
+		storage_vacuum(&runs_table, stream->id, false);
+	}
 	CommitTransactionCommand();
+	maintenance->vacuumed = true;
 }
 
 void
 maintenance_commit(Maintenance *maintenance)
 {
+	bool vacuum = garbage_is_due(maintenance->stream, &maintenance->state);
+
+	if (vacuum)
+		maintenance->state.garbage = 0;
 	if (memcmp(&maintenance->state, &maintenance->stored,
 			   sizeof(MaintenanceState)) != 0)
 		maintenance_state_write(maintenance->stream, &maintenance->state);
 	PopActiveSnapshot();
 	CommitTransactionCommand();
 	maintenance->stream = NULL;
-
-	/* Let the next step's chunks take the place of those just replaced. */
-	if (maintenance->garbage > 0 &&
-		maintenance->garbage >= maintenance->garbage_limit)
-	{
-		vacuum_chunks(maintenance);
-		maintenance->garbage = 0;
-	}
-}
-
-Chunks *
-maintenance_open_chunks(Maintenance *maintenance)
-{
-	Chunks *chunks = chunks_open(maintenance->stream, RowExclusiveLock, NULL);
-
-	maintenance->garbage_limit =
-		Max(storage_pages(chunks->table) * BLCKSZ / GARBAGE_SHARE,
-			GARBAGE_MIN_BYTES);
-	return chunks;
-}
-
-void
-maintenance_close_chunks(Maintenance *maintenance, Chunks *chunks)
-{
-	maintenance->state.samples += chunks->samples_added;
-	maintenance->garbage += chunks->bytes_deleted;
-	chunks_close(chunks);
-}
-
-bool
-maintenance_step_is_full(const Maintenance *maintenance, const Chunks *chunks,
-						 int64 samples)
-{
-	return samples >= STEP_SAMPLES ||
-		   maintenance->garbage + chunks->bytes_deleted >=
-			   maintenance->garbage_limit;
+	if (vacuum)
+		vacuum_runs(maintenance);
 }

@@ -10,7 +10,6 @@
 #define STORE_MAINTENANCE_STEP_H
 
 #include "store/maintenance/expiry.h"
-#include "store/samples/chunks.h"
 #include "store/samples/maintenance_state.h"
 
 /* About how many samples one step moves. */
@@ -27,10 +26,11 @@ typedef struct Maintenance
 	bool stopped; /* no more steps can be taken */
 	bool yielded; /* and the caller is to come back */
 	int waits;
-	bool worked;		 /* some step has moved or deleted rows */
-	bool impatient;		 /* an old snapshot has outlasted our wait */
-	int64 garbage;		 /* bytes of chunks deleted since their last vacuum */
-	int64 garbage_limit; /* when to vacuum them again */
+	bool worked;	/* some step has moved or deleted rows */
+	bool vacuumed;	/* the runs have been, so they may have much free space */
+	bool forgot;	/* so may the dictionary */
+	bool impatient; /* an old snapshot has outlasted our wait */
+	struct Batch *batch; /* the migration's; NULL until it needs one */
 
 	/* During a step. */
 	Stream *stream;
@@ -38,17 +38,14 @@ typedef struct Maintenance
 	MaintenanceState stored;
 } Maintenance;
 
-/* Start a step, with LOCK_CHUNKS; or return false if maintenance must stop. */
+/* Start a step, with LOCK_RUNS; or return false if maintenance must stop. */
 extern bool maintenance_begin(Maintenance *maintenance);
+
+/* This also vacuums the runs if that is due, for the next step to use. */
 extern void maintenance_commit(Maintenance *maintenance);
 
-/* The main table, for one step.  Closing it keeps the state right. */
-extern Chunks *maintenance_open_chunks(Maintenance *maintenance);
-extern void maintenance_close_chunks(Maintenance *maintenance, Chunks *chunks);
-
-/* Whether a step that has moved so many samples should end. */
-extern bool maintenance_step_is_full(const Maintenance *maintenance,
-									 const Chunks *chunks, int64 samples);
+/* Whether enough has been deleted from the runs to pay for their vacuum. */
+extern bool garbage_is_due(const Stream *stream, const MaintenanceState *state);
 
 /* Sleep a moment between tries. */
 extern void maintenance_pause(void);

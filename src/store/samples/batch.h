@@ -19,6 +19,9 @@ typedef struct Batch Batch;
 /* As a batch's segment: write straight to a run. */
 #define BATCH_BACKFILL (-1)
 
+/* The same for samples that the stream has already, in another place. */
+#define BATCH_MOVE (-2)
+
 extern Batch *batch_create(const Stream *stream);
 extern void batch_begin(Batch *batch, int64 segment);
 

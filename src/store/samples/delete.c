@@ -2,7 +2,7 @@
  * delete.c
  *	  Deleting samples, wherever they are.
  *
- * A deletion holds LOCK_CHUNKS to the end of its transaction, so only seals
+ * A deletion holds LOCK_RUNS to the end of its transaction, so only seals
  * move samples beside it.  It follows them: first staging, then with a new
  * snapshot the runs, where a seal that got to a row first has put its samples.
  *
@@ -15,6 +15,8 @@
  * A statement may also insert, by itself or through triggers and functions, and
  * a corrected sample can equal a doomed one.  Those are in runs of their own
  * until the commit, and the deletion leaves such runs alone.
+ *
+ * Rows of version 1 that may have doomed samples are converted first.
  */
 #include "postgres.h"
 
@@ -23,14 +25,16 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "store/samples/chunks.h"
 #include "store/samples/delete.h"
 #include "store/samples/last_time.h"
 #include "store/samples/maintenance_state.h"
+#include "store/samples/page_query.h"
 #include "store/samples/recheck.h"
 #include "store/samples/runs.h"
 #include "store/samples/sample_locks.h"
 #include "store/samples/staging.h"
+#include "store/series/series_find.h"
+#include "store/version1/convert.h"
 
 struct SampleDelete
 {
@@ -48,11 +52,9 @@ struct SampleDelete
 	MemoryContext scratch; /* of one row */
 
 	/* During a pass. */
-	BufferedSeries *doomed;
 	PageQuery query;
-	bool staging;
-	int64 *later_runs;
-	int later_count;
+	const BufferedSeries **doomed; /* for each of the query's keys */
+	int64 garbage;				   /* bytes of the rows that it has deleted */
 };
 
 /* A statement can have several deletions, and so can the functions it calls. */
@@ -146,23 +148,22 @@ row_has_moved(void)
  * the others, NULL data.  Return NULL if there are none of the former.
  */
 static CrBuffer *
-find_survivors(SampleDelete *deletion, const SamplePage *page)
+find_survivors(SampleDelete *deletion, const PageRow *row,
+			   const CrSamplePage *page)
 {
 	CrBuffer *survivors = NULL;
-	int wanted;
+	size_t i = 0;
 
-	for (int i = 0;
-		 (wanted = page_query_match(&deletion->query, page, &i)) >= 0; i++)
+	for (int at = 0; page_query_match(&deletion->query, page, &i, &at); i++)
 	{
-		const BufferedSeries *doomed = &deletion->doomed[wanted];
-		Fragment fragment = page_fragment(page, i);
+		const BufferedSeries *doomed = deletion->doomed[at];
 		CrBuffer samples = {0};
 		size_t count;
 		size_t kept;
 
-		if (!has_any_within(doomed, page->first_time, page->last_time))
+		if (!has_any_within(doomed, row->first_time, row->last_time))
 			continue;
-		fragment_decode(&fragment, deletion->stream->kind, &samples);
+		page_decode(page, i, deletion->stream->kind, &samples);
 		count = samples.size / sizeof(CrSample);
 		kept = subtract((CrSample *) samples.data, count, doomed);
 		if (kept == count)
@@ -176,158 +177,162 @@ find_survivors(SampleDelete *deletion, const SamplePage *page)
 }
 
 static void
-rewrite_page(SampleDelete *deletion, Table *table, const SamplePage *page,
+rewrite_page(Table *table, int64 group, CrKind kind, const CrSamplePage *page,
 			 const CrBuffer *survivors)
 {
-	PageWriter *writer = page_writer_begin(
-		table, page->group, deletion->stream->kind, deletion->staging);
+	CrBuffer untouched = {0};
+	PageWriter writer;
 
-	for (int i = 0; i < page->count; i++)
+	page_writer_begin(&writer, table, group, kind);
+	for (size_t i = 0; i < page->count; i++)
 	{
-		Fragment fragment = page_fragment(page, i);
+		const CrBuffer *samples =
+			survivors[i].data ? &survivors[i] : &untouched;
 
-		if (survivors[i].data == NULL)
-			page_writer_copy(writer, &fragment);
-		else
-			page_writer_add(writer, fragment.series,
-							(CrSample *) survivors[i].data,
-							survivors[i].size / sizeof(CrSample));
+		untouched.size = 0;
+		if (samples == &untouched)
+			page_decode(page, i, kind, &untouched);
+		cr_page_writer_add(writer.pages, cr_sample_page_key(page, i),
+						   (CrSample *) samples->data,
+						   samples->size / sizeof(CrSample));
 	}
-	page_writer_end(writer);
-}
-
-static bool
-is_inserted_later(const SampleDelete *deletion, const SamplePage *page)
-{
-	for (int i = 0; !deletion->staging && i < deletion->later_count; i++)
-		if (deletion->later_runs[i] == page->group)
-			return true;
-	return false;
+	page_writer_end(&writer);
 }
 
 static void
-delete_from_page(void *arg, TableScan *scan, SamplePage *page)
+delete_from_page(void *arg, TableScan *scan, const PageRow *row)
 {
 	SampleDelete *deletion = arg;
 	MemoryContext caller = MemoryContextSwitchTo(deletion->scratch);
-	CrBuffer *survivors = is_inserted_later(deletion, page)
-							  ? NULL
-							  : find_survivors(deletion, page);
+	CrBuffer *survivors;
+	CrSamplePage page;
 
+	page_open(row, &page);
+	survivors = find_survivors(deletion, row, &page);
 	if (survivors != NULL)
 	{
 		if (storage_try_delete(scan->table, &scan->tid, true))
-			rewrite_page(deletion, scan->table, page, survivors);
+			rewrite_page(scan->table, row->group, deletion->stream->kind, &page,
+						 survivors);
 		else
 			row_has_moved();
+		deletion->garbage += page_row_bytes(row);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(deletion->scratch);
 }
 
 static void
-delete_from_pages(SampleDelete *deletion, bool staging)
+delete_from_staging(SampleDelete *deletion)
 {
-	const Stream *stream = deletion->stream;
-	Table *table = storage_open(staging ? &staging_table : &pages_table,
-								stream->id, RowExclusiveLock);
+	Table *table =
+		storage_open(&staging_table, deletion->stream->id, RowExclusiveLock);
 
-	deletion->staging = staging;
-	PushActiveSnapshot(GetTransactionSnapshot());
-	if (staging)
-		page_query_run(&deletion->query, table, GetActiveSnapshot());
-	else
-		runs_query(stream, table, GetActiveSnapshot(), &deletion->query);
-	PopActiveSnapshot();
+	page_query_staging(&deletion->query, table, GetTransactionSnapshot(),
+					   false);
 	storage_close(table);
 }
 
-static void
-delete_from_chunk(Chunks *chunks, Chunk *chunk, const BufferedSeries *doomed)
+static bool
+is_inserted_later(const SampleDelete *deletion, TableScan *runs)
 {
-	size_t count;
-	CrSample *samples = chunk_decode(chunk, chunks->kind, CR_TIME_MIN, &count);
-	size_t kept = subtract(samples, count, doomed);
-
-	if (kept < count)
-	{
-		if (!chunk_delete(chunks, chunk))
-			row_has_moved();
-		else if (kept > 0)
-			chunk_insert(chunks, chunk->series, samples, kept);
-	}
-	pfree(samples);
+	return run_from_row(runs).written_at != RUN_MOVED &&
+		   storage_written_since(runs, deletion->snapshot->curcid);
 }
 
 static void
-delete_from_chunks(SampleDelete *deletion)
+delete_from_runs(SampleDelete *deletion)
 {
 	const Stream *stream = deletion->stream;
-	Chunks *chunks =
-		chunks_open(stream, RowExclusiveLock, GetTransactionSnapshot());
-	MemoryContext caller = MemoryContextSwitchTo(deletion->scratch);
-	int64 added;
+	const PageQuery *query = &deletion->query;
+	TableScan *runs =
+		runs_scan(stream, GetTransactionSnapshot(), day_of(query->since),
+				  day_of(query->until), ForwardScanDirection);
+	TableScan *pages =
+		run_scan(storage_open(&pages_table, stream->id, RowExclusiveLock),
+				 runs->snapshot, 0, 0);
 
-	for (int i = 0; i < deletion->query.id_count; i++)
+	deletion->garbage = 0;
+	while (storage_next(runs))
 	{
-		const BufferedSeries *doomed = &deletion->doomed[i];
-		List *found =
-			chunks_find(chunks, doomed->id, doomed->samples[0].time,
-						doomed->samples[doomed->count - 1].time, false);
-		ListCell *cell;
+		SortedRun run = run_from_row(runs);
+		int64 garbage = deletion->garbage;
 
-		foreach (cell, found)
-		{
-			Chunk *chunk = lfirst(cell);
-
-			if (has_any_within(doomed, chunk->first_time, chunk->last_time))
-				delete_from_chunk(chunks, chunk, doomed);
-		}
-		MemoryContextReset(deletion->scratch);
+		if (run.last_time >= query->since && run.first_time <= query->until &&
+			!is_inserted_later(deletion, runs))
+			page_query_run(query, pages, run.id);
+		if (deletion->garbage > garbage)
+			maintenance_queue_add(stream, TASK_RUN, &run.id, 1);
 	}
-	MemoryContextSwitchTo(caller);
-	added = chunks->samples_added;
-	chunks_close(chunks);
+	storage_finish(pages);
+	storage_finish(runs);
 
-	if (added != 0)
+	if (deletion->garbage > 0)
 	{
 		MaintenanceState state = maintenance_state_read(stream, NULL);
 
-		state.samples += added;
+		state.garbage += deletion->garbage;
 		maintenance_state_write(stream, &state);
 	}
+}
+
+/*
+ * Set the query's keys to the series' numbers.  Return false if some series
+ * have rows of version 1.
+ */
+static bool
+find_numbers(SampleDelete *deletion, const BufferedSeries *series,
+			 const PageQuery *by_id)
+{
+	int count;
+	SeriesNumber *found =
+		series_find_numbers(deletion->stream, GetTransactionSnapshot(),
+							by_id->keys, by_id->key_count, &count);
+	int64 *numbers = palloc(count * sizeof(int64));
+	int kept = 0;
+
+	deletion->doomed = palloc(count * sizeof(BufferedSeries *));
+	for (int i = 0; i < count; i++)
+		if (found[i].number != NO_NUMBER)
+		{
+			numbers[kept] = found[i].number;
+			deletion->doomed[kept++] =
+				&series[page_query_search(by_id, 0, found[i].id)];
+		}
+	deletion->query = (PageQuery){
+		numbers, kept, by_id->since, by_id->until, delete_from_page, deletion};
+	return kept == count;
 }
 
 static void
 delete_buffer(SampleDelete *deletion)
 {
 	MemoryContext caller = MemoryContextSwitchTo(deletion->memory);
-	PageQuery *query = &deletion->query;
-	int64 *ids;
+	const Stream *stream = deletion->stream;
 	int count;
+	BufferedSeries *series = sample_buffer_sort(deletion->buffer, &count);
+	int64 *ids = palloc(count * sizeof(int64));
+	PageQuery by_id = {ids, count, CR_TIME_MAX, CR_TIME_MIN};
 
-	deletion->doomed = sample_buffer_sort(deletion->buffer, &count);
-	ids = palloc(count * sizeof(int64));
-	*query = (PageQuery){
-		ids, count, CR_TIME_MAX, CR_TIME_MIN, delete_from_page, deletion};
 	for (int i = 0; i < count; i++)
 	{
-		const BufferedSeries *doomed = &deletion->doomed[i];
-
-		ids[i] = doomed->id;
-		query->since = Min(query->since, doomed->samples[0].time);
-		query->until =
-			Max(query->until, doomed->samples[doomed->count - 1].time);
+		ids[i] = series[i].id;
+		by_id.since = Min(by_id.since, series[i].samples[0].time);
+		by_id.until =
+			Max(by_id.until, series[i].samples[series[i].count - 1].time);
 	}
 
 	CommandCounterIncrement();
-	deletion->later_runs = runs_written_since(
-		deletion->stream, deletion->snapshot->curcid, &deletion->later_count);
-	delete_from_pages(deletion, true);
-	delete_from_pages(deletion, false);
-	delete_from_chunks(deletion);
-	maintenance_queue_add(deletion->stream, TASK_SERIES, ids, count);
-	last_time_note_deletion(deletion->stream, query->until);
+	if (!find_numbers(deletion, series, &by_id))
+	{
+		if (!convert_for_deletion(stream, &by_id))
+			row_has_moved();
+		(void) find_numbers(deletion, series, &by_id);
+	}
+	delete_from_staging(deletion);
+	delete_from_runs(deletion);
+	maintenance_queue_add(stream, TASK_SERIES, ids, count);
+	last_time_note_deletion(stream, by_id.until);
 
 	sample_buffer_clear(deletion->buffer);
 	MemoryContextSwitchTo(caller);
@@ -352,7 +357,7 @@ take_turn(SampleDelete *deletion)
 	MemoryContext caller = MemoryContextSwitchTo(deletion->home);
 	dlist_iter each;
 
-	sample_lock(deletion->stream->relid, LOCK_CHUNKS, ExclusiveLock, true);
+	sample_lock(deletion->stream->relid, LOCK_RUNS, ExclusiveLock, true);
 	deleting_transaction = GetTopFullTransactionId();
 	dlist_foreach (each, &open_deletions)
 	{

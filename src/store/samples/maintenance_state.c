@@ -15,8 +15,8 @@ enum
 {
 	STATE_GENERATION,
 	STATE_SAMPLES,
-	STATE_OLDEST,
-	STATE_SWEEP_FROM,
+	STATE_OLDEST,  /* only version 1 had a use for it */
+	STATE_GARBAGE, /* in the column sweep_from */
 	STATE_SHRINK_AFTER,
 	STATE_RETRY_AT,
 	STATE_COLUMNS
@@ -51,14 +51,13 @@ maintenance_state_read(const Stream *stream, Snapshot snapshot)
 		storage_open(&maintenance_state_table, stream->id, AccessShareLock);
 	TableScan *scan = storage_scan(table, NULL, snapshot, NULL, 0);
 	const Datum *row = scan->values;
-	MaintenanceState state = {.oldest = DT_NOEND, .sweep_from = NO_SWEEP};
+	MaintenanceState state = {0};
 
 	if (storage_next(scan))
 		state = (MaintenanceState){
 			.generation = DatumGetInt64(row[STATE_GENERATION]),
-			.samples = DatumGetInt64(row[STATE_SAMPLES]),
-			.oldest = DatumGetTimestampTz(row[STATE_OLDEST]),
-			.sweep_from = DatumGetInt64(row[STATE_SWEEP_FROM]),
+			.chunk_samples = DatumGetInt64(row[STATE_SAMPLES]),
+			.garbage = DatumGetInt64(row[STATE_GARBAGE]),
 			.shrink_after = DatumGetInt64(row[STATE_SHRINK_AFTER]),
 			.retry_at = DatumGetTimestampTz(row[STATE_RETRY_AT])};
 	storage_end_scan(scan);
@@ -74,9 +73,9 @@ maintenance_state_write(const Stream *stream, const MaintenanceState *state)
 	TableScan *scan = storage_scan(table, NULL, NULL, NULL, 0);
 	Datum row[STATE_COLUMNS] = {
 		[STATE_GENERATION] = Int64GetDatum(state->generation),
-		[STATE_SAMPLES] = Int64GetDatum(state->samples),
-		[STATE_OLDEST] = TimestampTzGetDatum(state->oldest),
-		[STATE_SWEEP_FROM] = Int64GetDatum(state->sweep_from),
+		[STATE_SAMPLES] = Int64GetDatum(state->chunk_samples),
+		[STATE_OLDEST] = TimestampTzGetDatum(DT_NOEND),
+		[STATE_GARBAGE] = Int64GetDatum(state->garbage),
 		[STATE_SHRINK_AFTER] = Int64GetDatum(state->shrink_after),
 		[STATE_RETRY_AT] = TimestampTzGetDatum(state->retry_at)};
 
@@ -112,19 +111,37 @@ maintenance_queue_read(const Stream *stream, TaskKind kind, int skip, int limit)
 		storage_open(&maintenance_queue_table, stream->id, AccessShareLock);
 	TableKey key = {TASK_KIND, BTEqualStrategyNumber, CharGetDatum(kind)};
 	TableScan *scan = storage_scan(table, NULL, NULL, &key, 1);
-	MaintenanceTasks tasks = {.subjects = palloc(limit * sizeof(int64)),
-							  .rows = palloc(limit * sizeof(ItemPointerData))};
+	CrBuffer subjects = {0};
+	CrBuffer rows = {0};
+	int count = 0;
 
-	while (tasks.count < limit && storage_next(scan))
+	while (count < limit && storage_next(scan))
 	{
 		if (skip-- > 0)
 			continue;
-		tasks.subjects[tasks.count] = DatumGetInt64(scan->values[TASK_SUBJECT]);
-		tasks.rows[tasks.count++] = scan->tid;
+		cr_write_bytes(&subjects,
+					   &(int64){DatumGetInt64(scan->values[TASK_SUBJECT])},
+					   sizeof(int64));
+		cr_write_bytes(&rows, &scan->tid, sizeof(ItemPointerData));
+		count++;
 	}
-	storage_end_scan(scan);
-	storage_close(table);
-	return tasks;
+	storage_finish(scan);
+	return (MaintenanceTasks){count, (int64 *) subjects.data,
+							  (ItemPointerData *) rows.data};
+}
+
+void
+maintenance_queue_keep(MaintenanceTasks *tasks, int64 subject)
+{
+	int kept = 0;
+
+	for (int i = 0; i < tasks->count; i++)
+		if (tasks->subjects[i] == subject)
+		{
+			tasks->subjects[kept] = subject;
+			tasks->rows[kept++] = tasks->rows[i];
+		}
+	tasks->count = kept;
 }
 
 void

@@ -12,16 +12,11 @@
 extern const TableDef maintenance_state_table;
 extern const TableDef maintenance_queue_table;
 
-#define NO_SWEEP (-1)
-
 typedef struct MaintenanceState
 {
-	int64 generation; /* grows whenever series are forgotten */
-	int64 samples;	  /* in chunks */
-	CrTime oldest;	  /* no chunk has an earlier sample, but see below */
-
-	/* Unless NO_SWEEP, retention has yet to look at the series from this on. */
-	int64 sweep_from;
+	int64 generation;	 /* grows whenever series are forgotten */
+	int64 chunk_samples; /* in the chunks of version 1 */
+	int64 garbage;		 /* bytes deleted from runs since their last vacuum */
 
 	/* If not 0, give space back once no snapshot is older than this xid8. */
 	int64 shrink_after;
@@ -31,7 +26,7 @@ typedef struct MaintenanceState
 extern MaintenanceState maintenance_state_read(const Stream *stream,
 											   Snapshot snapshot);
 
-/* The caller holds LOCK_CHUNKS, and did so when it read the state. */
+/* The caller holds LOCK_RUNS, and did so when it read the state. */
 extern void maintenance_state_write(const Stream *stream,
 									const MaintenanceState *state);
 
@@ -40,6 +35,14 @@ typedef enum TaskKind
 {
 	TASK_SEGMENT = 'g', /* a sealed segment may have left rows in staging */
 	TASK_SERIES = 's',	/* a series has lost samples, and may have none left */
+	TASK_DAY = 'd',		/* a day has a new run, and may need merging */
+	TASK_RUN = 'r', /* a run has lost samples, and its row overstates them */
+
+	/* Any series from this number on may have no samples left. */
+	TASK_SWEEP = 'w',
+
+	/* The dictionary has a small page that ends with this number. */
+	TASK_SMALL_PAGE = 'p',
 
 	/* A transaction that deletes has added to a series.  See recheck.c. */
 	TASK_CORRECTED = 'c'
@@ -56,10 +59,15 @@ typedef struct MaintenanceTasks
 extern void maintenance_queue_add(const Stream *stream, TaskKind kind,
 								  const int64 *subjects, int count);
 
+#define ALL_TASKS PG_INT32_MAX
+
 /* Read up to "limit" tasks, after passing over the first "skip". */
 extern MaintenanceTasks maintenance_queue_read(const Stream *stream,
 											   TaskKind kind, int skip,
 											   int limit);
+
+/* Of tasks that were read, keep those with this subject. */
+extern void maintenance_queue_keep(MaintenanceTasks *tasks, int64 subject);
 extern void maintenance_queue_delete(const Stream *stream,
 									 const MaintenanceTasks *tasks);
 

@@ -1,28 +1,25 @@
 /*
  * page.h
- *	  Rows that hold a few samples each of many series.
+ *	  The rows that hold sample pages, in staging and in runs.
  *
- * A row and its index entry cost some 100 bytes, which a short stretch of one
- * series cannot bear.  So staging and the runs keep such "fragments" together,
- * sorted by series, in "sample pages" that fill a heap page.
+ * A page's keys are the numbers of its series.  In a row of version 1 they are
+ * their ids, and store/version1 reads its data.
  */
 #ifndef STORE_SAMPLES_PAGE_H
 #define STORE_SAMPLES_PAGE_H
 
-#include "core/bytes.h"
-#include "core/codec/cursor.h"
+#include "core/codec/sample_page_writer.h"
 #include "store/table/table.h"
 
 /* The columns of both tables of sample pages. */
 enum
 {
 	SAMPLE_PAGE_GROUP, /* the segment, or the run */
-	SAMPLE_PAGE_FIRST_SERIES,
-	SAMPLE_PAGE_LAST_SERIES,
+	SAMPLE_PAGE_FIRST_KEY,
+	SAMPLE_PAGE_LAST_KEY,
 	SAMPLE_PAGE_FIRST_TIME, /* no sample is outside these two */
 	SAMPLE_PAGE_LAST_TIME,
-	SAMPLE_PAGE_BARE, /* the data is just one counter_series, too long for a
-						 heap page */
+	SAMPLE_PAGE_BARE, /* in version 1: the data is just one counter_series */
 	SAMPLE_PAGE_DATA,
 	SAMPLE_PAGE_COLUMNS
 };
@@ -37,103 +34,61 @@ enum
 	"first_time timestamptz NOT NULL, last_time timestamptz NOT NULL," \
 	"bare boolean NOT NULL, data bytea NOT NULL"
 
-/* A row, read.  It points into the scan's current one. */
-typedef struct SamplePage
+/* With the other columns, this many bytes of data fill a heap page. */
+#define SAMPLE_PAGE_MAX_BYTES 8040
+
+#if BLCKSZ < 8192
+#error "counter_rate needs pages of 8 kB or more"
+#endif
+
+/* It points into the scan's current row. */
+typedef struct PageRow
 {
 	int64 group;
-	int64 first_series;
-	int64 last_series;
+	int64 first_key;
+	int64 last_key;
 	CrTime first_time;
 	CrTime last_time;
 	bool bare;
 	struct varlena *data;
-
-	/* Set by page_open. */
-	int count;
-	const uint8 *ids;
-	const uint8 *ends;
-	CrReader fragments;
-} SamplePage;
-
-/* The numbers of the first two are stored. */
-typedef enum FragmentForm
-{
-	FRAGMENT_LOOSE = 0, /* differences as varints: quick, and short for a few */
-	FRAGMENT_ENCODED = 1, /* as in core/codec/series.h */
-	FRAGMENT_BARE		  /* a counter_series datum, perhaps a TOAST pointer */
-} FragmentForm;
-
-/* Samples of one series, in order and without exact repeats. */
-typedef struct Fragment
-{
-	int64 series;
-	CrTime first_time; /* the sample page's; exact if the fragment is bare */
-	CrTime last_time;
-	const uint8 *data;
-	uint32 size;
-	FragmentForm form;
-} Fragment;
+} PageRow;
 
 /* Read the columns, without looking into the data. */
-extern SamplePage page_from_row(const TableScan *scan);
+extern PageRow page_row(const TableScan *scan);
 
-/* Check the data's directory, as the functions below need. */
-extern void page_open(SamplePage *page);
+/* The room that a row takes in its table. */
+extern int64 page_row_bytes(const PageRow *row);
 
-/* Move an open sample page's data into the current memory context. */
-extern void page_keep(SamplePage *page);
+/* For a row of staging.  That of a run has the run's version. */
+extern bool page_row_is_old(const PageRow *row);
 
-static inline int64
-page_series(const SamplePage *page, int index)
+extern void page_open(const PageRow *row, CrSamplePage *page);
+
+/* Append all samples of one of a page's fragments to an array of CrSample. */
+static inline void
+page_decode(const CrSamplePage *page, size_t index, CrKind kind,
+			CrBuffer *samples)
 {
-	return page->bare ? page->first_series
-					  : (int64) cr_load_word(page->ids + 8 * (size_t) index);
+	CrFragment fragment = cr_sample_page_fragment(page, index);
+
+	cr_fragment_decode(&fragment, kind, samples);
 }
 
-extern Fragment page_fragment(const SamplePage *page, int index);
-
-/* Move a fragment's bytes into the current memory context. */
-extern void fragment_keep(Fragment *fragment);
-
-/* Append a fragment's samples to an array of CrSample. */
-extern void fragment_decode(const Fragment *fragment, CrKind kind,
-							CrBuffer *samples);
-
-/*
- * Give all the fragments of one series to a cursor.  Their bytes must outlast
- * its use, and so must what this leaves in the current memory context.
- */
-extern void fragments_feed(const Fragment *fragments, int count, CrKind kind,
-						   CrCursor *cursor);
-
-/* What a reader or a deletion is after. */
-typedef struct PageQuery
+/* Writes the pages of one group, and sums up what it has written. */
+typedef struct PageWriter
 {
-	const int64 *ids; /* rising */
-	int id_count;
-	CrTime since; /* both included */
-	CrTime until;
+	Table *table;
+	int64 group;
+	CrPageWriter *pages; /* to be given the samples */
 
-	/* Gets each open page that may have such samples, as the scan's row. */
-	void (*visit)(void *arg, TableScan *scan, SamplePage *page);
-	void *arg;
-} PageQuery;
+	int64 samples;
+	int64 bytes;
+	CrTime first_time;
+	CrTime last_time;
+} PageWriter;
 
-/* The index of the first wanted id that is not below "id". */
-extern int page_query_search(const PageQuery *query, int64 id);
-
-/*
- * Move "index" on to a sample page's next fragment of a wanted series, if it is
- * not at one, and return that series' place in the query; or -1 at the end.
- */
-extern int page_query_match(const PageQuery *query, const SamplePage *page,
-							int *index);
-
-/* Visit the scan's current row, if it may be of use. */
-extern void page_query_offer(const PageQuery *query, TableScan *scan);
-
-/* Offer every row of a table. */
-extern void page_query_run(const PageQuery *query, Table *table,
-						   Snapshot snapshot);
+extern void page_writer_begin(PageWriter *writer, Table *table, int64 group,
+							  CrKind kind);
+extern void page_writer_end(PageWriter *writer);
 
 #endif

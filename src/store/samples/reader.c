@@ -2,43 +2,46 @@
  * reader.c
  *	  Reading a stream's samples, staged and sealed, in one snapshot.
  *
- * Samples move from staging to a run to a chunk, each time by a delete and an
- * insert in one transaction.  So any snapshot has each in just one place, and a
- * reader needs no lock.
+ * Samples move from staging to a run, and from run to run, each time by a
+ *delete and an insert in one transaction.  So any snapshot has each in just one
+ *place, and a reader needs no lock.
+ *
+ * A reader begins by finding the rows that it needs, and fetches them again as
+ * each series is opened.
  */
 #include "postgres.h"
 
-#include "storage/bufmgr.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
-#include "utils/rel.h"
-#include "utils/snapmgr.h"
 
-#include "store/samples/chunks.h"
-#include "store/samples/maintenance_state.h"
 #include "store/samples/reader.h"
 #include "store/samples/runs.h"
+#include "store/samples/search.h"
 #include "store/samples/staging.h"
-#include "store/series/dictionary.h"
+#include "store/version1/old_reader.h"
 
-/* Typical densities, for estimates. */
-#define SERIES_PER_PAGE 90
-#define STAGED_SAMPLES_PER_PAGE 800
+/* Series with neighbouring numbers share their pages, and so their list. */
+#define SERIES_PER_LIST 16
 
-typedef enum Tier
+/* Past this many bytes of one series, its fragments are fetched as they come
+ * up. */
+#define EAGER_BYTES (32 * 1024)
+
+/* An entry of a list: a row, and which of the list's series it has. */
+typedef struct Location
 {
-	TIER_STAGING,
-	TIER_RUNS,
-	TIERS
-} Tier;
-
-/* Where one fragment is.  Its bytes are fetched when its series is opened. */
-typedef struct FragmentLocation
-{
-	int64 next; /* of the same series, or -1 */
+	int32 next; /* in the ring of that list */
+	uint16 series;
+	bool staged;
 	ItemPointerData row;
-	uint16 index : 15;
-	uint16 tier : 1;
-} FragmentLocation;
+} Location;
+
+/* One of a series' numbers. */
+typedef struct Wanted
+{
+	int64 id;
+	int64 number;
+} Wanted;
 
 typedef struct OpenSeries
 {
@@ -50,59 +53,114 @@ struct Reader
 {
 	MemoryContext memory;
 	CrKind kind;
-	CrTime since;
-	CrTime until;
-	bool neighbours;
+	SampleSearch search;
+	Wanted *wanted; /* by id and number; NO_NUMBER is that of version 1 */
+	int *places;	/* of each of those in the search */
+	int wanted_count;
+	OldReader *old; /* NULL if there is no need */
 
-	Chunks *chunks;
-	TableScan *pages[TIERS];
-	PageQuery query;
-	Tier searching;
-	CrBuffer locations;	  /* of FragmentLocation, in the order found */
-	int64 *last_location; /* for each series in the query, or -1 */
+	CrBuffer locations; /* of Location */
+	int32 *last;		/* of each list, or -1 */
+	TableScan *staging;
+	TableScan *pages;
 
 	List *open;			 /* of OpenSeries */
 	List *spare;		 /* of OpenSeries, to be used again */
 	CrCursorStats stats; /* of cursors that were released */
 };
 
+#define COMPARE(x, y) (((x) > (y)) - ((x) < (y)))
+
+#define ST_SORT sort_by_id
+#define ST_ELEMENT_TYPE Wanted
+#define ST_COMPARE(a, b) \
+	((a)->id != (b)->id ? COMPARE((a)->id, (b)->id) \
+						: COMPARE((a)->number, (b)->number))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
 static void
-note_fragments(void *arg, TableScan *scan, SamplePage *page)
+list_wanted(Reader *reader, List *series)
 {
-	Reader *reader = arg;
-	int wanted;
+	CrBuffer wanted = {0};
+	ListCell *cell;
 
-	for (int i = 0; (wanted = page_query_match(&reader->query, page, &i)) >= 0;
-		 i++)
+	cr_buffer_room(&wanted, list_length(series) * sizeof(Wanted));
+	foreach (cell, series)
+		for (const Series *one = lfirst(cell); one != NULL; one = one->twin)
+			cr_write_bytes(&wanted, &(Wanted){one->id, one->number},
+						   sizeof(Wanted));
+	reader->wanted = (Wanted *) wanted.data;
+	reader->wanted_count = (int) (wanted.size / sizeof(Wanted));
+	sort_by_id(reader->wanted, reader->wanted_count);
+}
+
+/* Set the numbers to search for, and begin on the series of version 1. */
+static void
+list_numbers(Reader *reader)
+{
+	SampleSearch *search = &reader->search;
+	int count = reader->wanted_count;
+	int64 *numbers = palloc(count * sizeof(int64));
+	Wanted *by_number = palloc(count * sizeof(Wanted));
+	CrBuffer old = {0};
+
+	for (int i = 0; i < count; i++)
+		by_number[i] = (Wanted){reader->wanted[i].number, i};
+	sort_by_id(by_number, count);
+	reader->places = palloc(count * sizeof(int));
+	for (int i = 0; i < count; i++)
 	{
-		FragmentLocation location = {reader->last_location[wanted], scan->tid,
-									 i, reader->searching};
+		int64 number = by_number[i].id;
+		int64 at = by_number[i].number;
 
-		reader->last_location[wanted] =
-			reader->locations.size / sizeof(FragmentLocation);
-		cr_write_bytes(&reader->locations, &location, sizeof(location));
+		if (number == NO_NUMBER)
+			cr_write_bytes(&old, &reader->wanted[at].id, sizeof(int64));
+		else if (search->count == 0 || numbers[search->count - 1] != number)
+			numbers[search->count++] = number;
+		reader->places[at] = search->count - 1;
 	}
+	pfree(by_number);
+	search->numbers = numbers;
+	if (old.size > 0)
+		reader->old = old_reader_begin(
+			search->stream, search->snapshot, (int64 *) old.data,
+			(int) (old.size / sizeof(int64)), search->since, search->until,
+			search->earlier);
 }
 
 static void
-find_fragments(Reader *reader, const Stream *stream, Snapshot snapshot)
+note_fragment(void *arg, const FoundFragment *found)
 {
-	static const TableDef *const tables[TIERS] = {&staging_table, &pages_table};
+	Reader *reader = arg;
+	int32 *last = &reader->last[found->wanted / SERIES_PER_LIST];
+	int32 count = (int32) (reader->locations.size / sizeof(Location));
+	Location *all = (Location *) reader->locations.data;
+	Location location = {count, 1 << found->wanted % SERIES_PER_LIST,
+						 found->staged, found->row};
 
-	for (Tier tier = 0; tier < TIERS; tier++)
+	if (*last >= 0)
 	{
-		Table *table = storage_open(tables[tier], stream->id, AccessShareLock);
-		TableScan *scan = storage_scan(table, NULL, snapshot, NULL, 0);
-
-		reader->pages[tier] = scan;
-		reader->searching = tier;
-		if (reader->query.id_count == 0)
-			continue;
-		if (tier == TIER_STAGING)
-			page_query_run(&reader->query, table, scan->snapshot);
-		else
-			runs_query(stream, table, scan->snapshot, &reader->query);
+		if (all[*last].staged == found->staged &&
+			memcmp(&all[*last].row, &found->row, sizeof(ItemPointerData)) == 0)
+		{
+			all[*last].series |= location.series;
+			return;
+		}
+		location.next = all[*last].next;
+		all[*last].next = count;
 	}
+	*last = count;
+	cr_write_bytes(&reader->locations, &location, sizeof(location));
+}
+
+static TableScan *
+open_for_fetching(const TableDef *def, const Stream *stream, Snapshot snapshot)
+{
+	return storage_scan(storage_open(def, stream->id, AccessShareLock), NULL,
+						snapshot, NULL, 0);
 }
 
 Reader *
@@ -112,87 +170,130 @@ reader_begin(const Stream *stream, Snapshot snapshot, List *series,
 	MemoryContext memory = AllocSetContextCreate(
 		CurrentMemoryContext, "counter_rate reader", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(memory);
-	Reader *reader = palloc(sizeof(Reader));
-	int count = list_length(series);
-	int64 *ids = palloc(count * sizeof(int64));
+	Reader *reader = palloc0(sizeof(Reader));
+	size_t size;
 
-	*reader = (Reader){.memory = memory,
-					   .kind = stream->kind,
-					   .since = since,
-					   .until = until,
-					   .neighbours = neighbours,
-					   .last_location = palloc(count * sizeof(int64))};
-	for (int i = 0; i < count; i++)
-	{
-		ids[i] = ((Series *) list_nth(series, i))->id;
-		reader->last_location[i] = -1;
-	}
+	reader->memory = memory;
+	reader->staging = open_for_fetching(&staging_table, stream, snapshot);
+	snapshot = reader->staging->snapshot;
+	reader->pages = open_for_fetching(&pages_table, stream, snapshot);
+	reader->search = (SampleSearch){.stream = stream,
+									.snapshot = snapshot,
+									.since = since,
+									.until = until,
+									.earlier = neighbours,
+									.later = neighbours,
+									.visit = note_fragment,
+									.arg = reader};
+	reader->kind = stream->kind;
+	list_wanted(reader, series);
+	list_numbers(reader);
 
-	/* A neighbour may be any time away. */
-	reader->query = (PageQuery){.ids = ids,
-								.id_count = series_ids_sort(ids, count),
-								.since = neighbours ? CR_TIME_MIN : since,
-								.until = neighbours ? CR_TIME_MAX : until,
-								.visit = note_fragments,
-								.arg = reader};
-	reader->chunks = chunks_open(stream, AccessShareLock, snapshot);
-	find_fragments(reader, stream, reader->chunks->snapshot);
+	size = (reader->search.count / SERIES_PER_LIST + 1) * sizeof(int32);
+	reader->last = memset(palloc(size), -1, size);
+	samples_search(&reader->search);
 	MemoryContextSwitchTo(caller);
 	return reader;
 }
 
-static Fragment
-fetch_fragment(Reader *reader, FragmentLocation location)
+/* The place of a series' first entry in "wanted", if it has any. */
+static int
+find_wanted(const Reader *reader, int64 id)
 {
-	TableScan *scan = reader->pages[location.tier];
-	Fragment fragment;
-	SamplePage page;
+	int low = 0;
 
-	if (!storage_fetch(scan, &location.row))
+	for (int count = reader->wanted_count; count > 1; count -= count / 2)
+		low += reader->wanted[low + count / 2 - 1].id < id ? count / 2 : 0;
+	return low;
+}
+
+bool
+reader_has(const Reader *reader, int64 series_id)
+{
+	return reader->wanted_count > 0 &&
+		   reader->wanted[find_wanted(reader, series_id)].id == series_id;
+}
+
+/* Where one fragment is. */
+typedef struct FragmentAddress
+{
+	TableScan *scan;
+	ItemPointerData row;
+	int64 number;
+} FragmentAddress;
+
+static CrFragment
+fetch_fragment(FragmentAddress *address, CrSamplePage *page)
+{
+	PageRow row;
+	size_t index;
+
+	if (!storage_fetch(address->scan, &address->row))
 		elog(ERROR, "a sample page has vanished from its snapshot");
-	page = page_from_row(scan);
-	page_open(&page);
-	fragment = page_fragment(&page, location.index);
-	fragment_keep(&fragment);
-	return fragment;
+	row = page_row(address->scan);
+	page_open(&row, page);
+	index = cr_sample_page_search(page, 0, address->number);
+	cr_require(index < page->count &&
+				   cr_sample_page_key(page, index) == address->number,
+			   "a sample page's series are out of order");
+	return cr_sample_page_fragment(page, index);
+}
+
+static CrFragment *
+load_fragment(void *arg)
+{
+	CrSamplePage page;
+	CrFragment fragment = fetch_fragment(arg, &page);
+
+	return cr_fragment_copy(&fragment);
 }
 
 static void
-feed_fragments(Reader *reader, int64 series_id, CrCursor *cursor)
+add_fragment(FragmentAddress *address, FragmentSet *set, size_t *kept)
 {
-	const FragmentLocation *locations =
-		(const FragmentLocation *) reader->locations.data;
-	int wanted = page_query_search(&reader->query, series_id);
-	Fragment *fragments;
-	int count = 0;
-	int left;
+	CrSamplePage page;
+	CrFragment fragment = fetch_fragment(address, &page);
+	CrFragmentRef ref = {.load = load_fragment};
 
-	if (wanted == reader->query.id_count ||
-		reader->query.ids[wanted] != series_id)
-		elog(ERROR, "series " INT64_FORMAT " is not one of the reader's",
-			 series_id);
-	for (int64 at = reader->last_location[wanted]; at >= 0;
-		 at = locations[at].next)
-		count++;
-	if (count == 0)
+	if (*kept + set->loose.size < EAGER_BYTES)
+	{
+		if (!cr_fragment_is_plain(&fragment))
+			*kept += cr_reader_left(&fragment.bytes) + page.clocks.slices.size;
+		fragment_set_add(set, &fragment);
 		return;
-
-	/* The order in which they were found is mostly that of time. */
-	fragments = cr_alloc(count * sizeof(Fragment));
-	left = count;
-	for (int64 at = reader->last_location[wanted]; at >= 0;
-		 at = locations[at].next)
-		fragments[--left] = fetch_fragment(reader, locations[at]);
-	fragments_feed(fragments, count, reader->kind, cursor);
+	}
+	cr_fragment_ends(&fragment, &ref.first_time, &ref.last_time);
+	ref.arg = memcpy(palloc(sizeof(*address)), address, sizeof(*address));
+	cr_cursor_add_fragment(set->cursor, &ref);
 }
 
-CrCursor *
-reader_open(Reader *reader, int64 series_id)
+static void
+add_fragments(Reader *reader, int place, FragmentSet *set)
+{
+	const Location *all = (const Location *) reader->locations.data;
+	int32 last = reader->last[place / SERIES_PER_LIST];
+	int32 at = last;
+	size_t kept = 0;
+
+	if (last < 0)
+		return;
+	do
+	{
+		at = all[at].next;
+		if (all[at].series & 1 << place % SERIES_PER_LIST)
+			add_fragment(&(FragmentAddress){all[at].staged ? reader->staging
+														   : reader->pages,
+											all[at].row,
+											reader->search.numbers[place]},
+						 set, &kept);
+	} while (at != last);
+}
+
+static OpenSeries *
+take_spare(Reader *reader)
 {
 	MemoryContext caller = MemoryContextSwitchTo(reader->memory);
 	OpenSeries *open;
-	List *chunks;
-	ListCell *cell;
 
 	if (reader->spare == NIL)
 	{
@@ -206,16 +307,36 @@ reader_open(Reader *reader, int64 series_id)
 		reader->spare = list_delete_last(reader->spare);
 	}
 	reader->open = lappend(reader->open, open);
+	MemoryContextSwitchTo(caller);
+	return open;
+}
 
-	MemoryContextSwitchTo(open->memory);
-	open->cursor = cr_cursor_create(reader->kind);
-	cr_cursor_reset(open->cursor, reader->since, reader->until,
-					reader->neighbours);
-	chunks = chunks_find(reader->chunks, series_id, reader->since,
-						 reader->until, reader->neighbours);
-	foreach (cell, chunks)
-		chunk_feed(lfirst(cell), open->cursor);
-	feed_fragments(reader, series_id, open->cursor);
+CrCursor *
+reader_open(Reader *reader, int64 series_id)
+{
+	const SampleSearch *search = &reader->search;
+	int at = find_wanted(reader, series_id);
+	OpenSeries *open;
+	MemoryContext caller;
+	FragmentSet set = {reader->kind};
+
+	if (reader->wanted_count == 0 || reader->wanted[at].id != series_id)
+		elog(ERROR, "series " INT64_FORMAT " is not one of the reader's",
+			 series_id);
+	open = take_spare(reader);
+	caller = MemoryContextSwitchTo(open->memory);
+	open->cursor = set.cursor = cr_cursor_create(reader->kind);
+	cr_cursor_reset(open->cursor, search->since, search->until,
+					search->earlier);
+	for (; at < reader->wanted_count && reader->wanted[at].id == series_id;
+		 at++)
+	{
+		if (reader->wanted[at].number == NO_NUMBER)
+			old_reader_add(reader->old, series_id, &set);
+		else
+			add_fragments(reader, reader->places[at], &set);
+	}
+	fragment_set_finish(&set);
 	MemoryContextSwitchTo(caller);
 	return open->cursor;
 }
@@ -262,41 +383,9 @@ reader_stats(const Reader *reader)
 void
 reader_end(Reader *reader)
 {
-	for (Tier tier = 0; tier < TIERS; tier++)
-		storage_finish(reader->pages[tier]);
-	chunks_close(reader->chunks);
+	if (reader->old != NULL)
+		old_reader_end(reader->old);
+	storage_finish(reader->pages);
+	storage_finish(reader->staging);
 	MemoryContextDelete(reader->memory);
-}
-
-static double
-pages_of(const TableDef *def, const Stream *stream, double *rows_per_page)
-{
-	Table *table = storage_open(def, stream->id, AccessShareLock);
-	Form_pg_class class = table->relation->rd_rel;
-	double pages = RelationGetNumberOfBlocks(table->relation);
-
-	if (rows_per_page && class->relpages > 0 && class->reltuples > 0)
-		*rows_per_page = class->reltuples / (double) class->relpages;
-	storage_close(table);
-	return pages;
-}
-
-void
-samples_estimate(const Stream *stream, double *series, double *samples)
-{
-	Snapshot snapshot = ActiveSnapshotSet() ? GetActiveSnapshot() : NULL;
-	double series_per_page = SERIES_PER_PAGE;
-	double pages = pages_of(&dictionary_table, stream, &series_per_page);
-	double staged =
-		pages_of(&staging_table, stream, NULL) * STAGED_SAMPLES_PER_PAGE;
-	int count;
-	SortedRun *runs = runs_read(stream, snapshot, &count);
-
-	*series = pages * series_per_page;
-	*samples = (double) maintenance_state_read(stream, snapshot).samples +
-			   Min(staged, (double) stream->settings.segment_rows *
-							   stream->settings.consumers);
-	for (int i = 0; i < count; i++)
-		*samples += (double) runs[i].samples;
-	pfree(runs);
 }

@@ -14,8 +14,9 @@
 typedef struct Reader Reader;
 
 /*
- * Prepare to read the given series from since to until, both included.  With
- * "neighbours", as in cr_cursor_reset.
+ * Prepare to read series that series_find gave under the same snapshot, from
+ * since to until, both included.  With "neighbours", as in cr_cursor_reset; the
+ * cursor is given the samples up to the nearest that is not NaN.
  */
 extern Reader *reader_begin(const Stream *stream, Snapshot snapshot,
 							List *series, CrTime since, CrTime until,
@@ -29,6 +30,8 @@ extern Reader *reader_begin(const Stream *stream, Snapshot snapshot,
  */
 extern CrCursor *reader_open(Reader *reader, int64 series_id);
 extern void reader_release(Reader *reader, CrCursor *cursor);
+
+extern bool reader_has(const Reader *reader, int64 series_id);
 
 extern CrCursorStats reader_stats(const Reader *reader);
 extern void reader_end(Reader *reader);

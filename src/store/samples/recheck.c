@@ -3,13 +3,13 @@
  *	  Whether a sample that a DELETE has read is still there to be deleted.
  *
  * Another DELETE may commit after our statement has taken its snapshot.  As on
- *a plain table, we must then neither count nor return what that one removed, or
- * two corrections would each insert their version of a sample.
+ * a plain table, we must then neither count nor return what that one removed,
+ *or two corrections would each insert their version of a sample.
  *
  * Every deletion queues its series for maintenance, so the queue tells which
  * series to look at again.  A sample that is gone from one of them is passed
  * over.  One that is still there is ours, unless a deleting transaction has
- *also added to the series: samples have no identity, so it may be a new one
+ * also added to the series: samples have no identity, so it may be a new one
  *that equals the old, and we give up.
  *
  * Above READ COMMITTED only this transaction's own deletions are looked for.
@@ -50,7 +50,7 @@ recheck_begin(const Stream *stream, Snapshot snapshot)
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	Recheck *recheck = palloc0(sizeof(Recheck));
 	bool others = !IsolationUsesXactSnapshot();
-	List *series = NIL;
+	List *series;
 
 	recheck->memory = memory;
 	recheck->changed = maintenance_queue_since(
@@ -64,15 +64,13 @@ recheck_begin(const Stream *stream, Snapshot snapshot)
 	recheck->corrected =
 		maintenance_queue_since(stream, TASK_CORRECTED, snapshot, false, others,
 								&recheck->corrected_count);
-	for (int i = 0; i < recheck->changed_count; i++)
-	{
-		Series *one = palloc0(sizeof(Series));
-
-		one->id = recheck->changed[i];
-		series = lappend(series, one);
-	}
-	recheck->reader = reader_begin(stream, GetTransactionSnapshot(), series,
-								   CR_TIME_MIN, CR_TIME_MAX, false);
+	snapshot = RegisterSnapshot(GetTransactionSnapshot());
+	series = series_find(stream, snapshot,
+						 &(SeriesFilter){.ids = recheck->changed,
+										 .id_count = recheck->changed_count});
+	recheck->reader =
+		reader_begin(stream, snapshot, series, CR_TIME_MIN, CR_TIME_MAX, false);
+	UnregisterSnapshot(snapshot);
 	MemoryContextSwitchTo(caller);
 	return recheck;
 }
@@ -87,6 +85,8 @@ next_block(Recheck *recheck)
 static bool
 is_stored(Recheck *recheck, int64 series, CrSample sample)
 {
+	if (!reader_has(recheck->reader, series))
+		return false;
 	if (recheck->cursor == NULL || series != recheck->series ||
 		cr_sample_before(sample, recheck->last))
 	{

@@ -14,7 +14,7 @@ typedef struct Recheck Recheck;
 
 /*
  * Prepare for samples that were read under the snapshot.  The caller holds
- * LOCK_CHUNKS.  The result is NULL if no deletion has come in between.
+ * LOCK_RUNS.  The result is NULL if no deletion has come in between.
  */
 extern Recheck *recheck_begin(const Stream *stream, Snapshot snapshot);
 

@@ -1,13 +1,13 @@
 /*
  * runs.c
- *	  Sealed samples that are not yet in chunks.
+ *	  Sealed samples, in sorted runs.
  */
 #include "postgres.h"
 
 #include "common/pg_prng.h"
-#include "storage/bufmgr.h"
 #include "utils/timestamp.h"
 
+#include "store/samples/maintenance_state.h"
 #include "store/samples/runs.h"
 
 enum
@@ -17,52 +17,81 @@ enum
 	RUN_BYTES,
 	RUN_FIRST_TIME,
 	RUN_LAST_TIME,
-	RUN_SINCE,
+	RUN_WRITTEN_AT,
 	RUN_TARGET,
+	RUN_WIDTH,
 	RUN_COLUMNS
 };
 
 const TableDef runs_table = {
 	"layers",
 	{INT8OID, INT8OID, INT8OID, TIMESTAMPTZOID, TIMESTAMPTZOID, TIMESTAMPTZOID,
-	 INT8OID},
+	 INT8OID, INT8OID},
 	"CREATE TABLE %1$s (id bigint NOT NULL, samples bigint NOT NULL,"
 	"bytes bigint NOT NULL, first_time timestamptz NOT NULL,"
 	"last_time timestamptz NOT NULL, since timestamptz NOT NULL,"
-	"target bigint NOT NULL) WITH (vacuum_truncate = off);"
-	"CREATE UNIQUE INDEX %1$s_id ON %1$s (id)"};
+	"target bigint NOT NULL," RUN_WIDTH_DDL ") WITH (vacuum_truncate = off);"
+	"CREATE UNIQUE INDEX %1$s_id ON %1$s (id)",
+	.added_columns = 1};
 
 const TableDef pages_table = {
 	"packs", SAMPLE_PAGE_TYPES,
 	"CREATE TABLE %1$s (layer bigint NOT NULL," SAMPLE_PAGE_COLUMNS_DDL ")"
-	"WITH (toast_tuple_target = 8160, autovacuum_enabled = off,"
-	"vacuum_truncate = off);"
+	"WITH (toast_tuple_target = 8160, vacuum_truncate = off," PAGES_OPTIONS ");"
 	"ALTER TABLE %1$s ALTER data SET STORAGE EXTERNAL;"
 	"CREATE INDEX %1$s_series ON %1$s (layer, last_series, first_series)"};
 
-/* An index probe costs about as much as reading this many pages in a row. */
-#define PAGES_PER_PROBE 6
+/* An id is a sign, 27 bits of the day, and these at random. */
+#define RANDOM_BITS 36
+#define RANDOM_MASK ((INT64CONST(1) << RANDOM_BITS) - 1)
+
+Day
+day_of(CrTime time)
+{
+	return (Day) (cr_elapsed(CR_TIME_MIN,
+							 Min(Max(time, CR_TIME_MIN), CR_TIME_MAX)) /
+				  USECS_PER_DAY);
+}
+
+CrTime
+day_start(Day day)
+{
+	return (CrTime) ((uint64) CR_TIME_MIN + (uint64) day * USECS_PER_DAY);
+}
+
+static int64
+first_id(Day day)
+{
+	return PG_INT64_MIN + ((int64) day << RANDOM_BITS);
+}
+
+Day
+run_day(int64 id)
+{
+	return (Day) ((id & PG_INT64_MAX) >> RANDOM_BITS);
+}
 
 SortedRun
-run_new(void)
+run_new(Day day)
 {
 	/* Writers cannot see each other, and a dump keeps no transaction ids. */
-	return (SortedRun){.id =
-						   (int64) (pg_prng_uint64(&pg_global_prng_state) >> 1),
+	uint64 random = pg_prng_uint64(&pg_global_prng_state);
+
+	return (SortedRun){.id = first_id(day) + (int64) (random & RANDOM_MASK),
 					   .first_time = CR_TIME_MAX,
 					   .last_time = CR_TIME_MIN,
-					   .since = GetCurrentTimestamp(),
+					   .written_at = GetCurrentTimestamp(),
 					   .target = NO_TARGET};
 }
 
 void
-run_add(SortedRun *run, PageWriter *writer, int64 series,
-		const CrSample *samples, size_t count)
+run_take_pages(SortedRun *run, PageWriter *writer)
 {
-	page_writer_add(writer, series, samples, count);
-	run->samples += count;
-	run->first_time = Min(run->first_time, samples[0].time);
-	run->last_time = Max(run->last_time, samples[count - 1].time);
+	page_writer_end(writer);
+	run->samples += writer->samples;
+	run->bytes += writer->bytes;
+	run->first_time = Min(run->first_time, writer->first_time);
+	run->last_time = Max(run->last_time, writer->last_time);
 }
 
 static void
@@ -75,42 +104,103 @@ run_insert(const Stream *stream, const SortedRun *run)
 		[RUN_BYTES] = Int64GetDatum(run->bytes),
 		[RUN_FIRST_TIME] = TimestampTzGetDatum(run->first_time),
 		[RUN_LAST_TIME] = TimestampTzGetDatum(run->last_time),
-		[RUN_SINCE] = TimestampTzGetDatum(run->since),
-		[RUN_TARGET] = Int64GetDatum(run->target)};
+		[RUN_WRITTEN_AT] = TimestampTzGetDatum(run->written_at),
+		[RUN_TARGET] = Int64GetDatum(run->target),
+		[RUN_WIDTH] = Int64GetDatum(run->width)};
+	bool nulls[RUN_COLUMNS] = {[RUN_WIDTH] = run->width == 0};
 
-	storage_insert(table, row, NULL);
+	storage_insert(table, row, nulls);
 	storage_close(table);
 }
 
-void
-run_write(const Stream *stream, const BufferedSeries *series, int count)
+/* One series' samples of one day. */
+typedef struct DayPart
 {
-	SortedRun run = run_new();
-	PageWriter *writer;
-	Table *pages;
+	Day day;
+	int series;
+	const CrSample *samples;
+	size_t count;
+} DayPart;
 
-	if (count == 0)
-		return;
-	pages = storage_open(&pages_table, stream->id, RowExclusiveLock);
-	writer = page_writer_begin(pages, run.id, stream->kind, false);
+#define ST_SORT sort_parts
+#define ST_ELEMENT_TYPE DayPart
+#define ST_COMPARE(a, b) \
+	((a)->day != (b)->day ? (a)->day - (b)->day : (a)->series - (b)->series)
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+static DayPart *
+cut_at_days(const BufferedSeries *series, int count, size_t *part_count)
+{
+	CrBuffer parts = {0};
+
+	cr_buffer_room(&parts, count * sizeof(DayPart));
 	for (int i = 0; i < count; i++)
-		run_add(&run, writer, series[i].id, series[i].samples, series[i].count);
-	run.bytes = page_writer_end(writer);
-	storage_close(pages);
-	run_insert(stream, &run);
+	{
+		const CrSample *end = series[i].samples + series[i].count;
+		DayPart part = {.series = i, .samples = series[i].samples};
+
+		for (; part.samples < end; part.samples += part.count)
+		{
+			part.day = day_of(part.samples->time);
+			part.count = cr_samples_earlier(part.samples, end - part.samples,
+											day_start(part.day + 1));
+			cr_write_bytes(&parts, &part, sizeof(part));
+		}
+	}
+	*part_count = parts.size / sizeof(DayPart);
+	sort_parts((DayPart *) parts.data, *part_count);
+	return (DayPart *) parts.data;
+}
+
+void
+runs_write(const Stream *stream, const BufferedSeries *series, int count,
+		   TimestampTz written_at)
+{
+	size_t part_count;
+	DayPart *parts = cut_at_days(series, count, &part_count);
+
+	for (size_t i = 0; i < part_count;)
+	{
+		Table *pages = storage_open(&pages_table, stream->id, RowExclusiveLock);
+		Day day = parts[i].day;
+		SortedRun run = run_new(day);
+		PageWriter writer;
+
+		run.written_at = written_at;
+		page_writer_begin(&writer, pages, run.id, stream->kind);
+		for (; i < part_count && parts[i].day == day; i++)
+			cr_page_writer_add(writer.pages, series[parts[i].series].id,
+							   parts[i].samples, parts[i].count);
+		run_take_pages(&run, &writer);
+		storage_close(pages);
+		run_insert(stream, &run);
+		maintenance_queue_add(stream, TASK_DAY, &(int64){day}, 1);
+	}
+	pfree(parts);
+}
+
+static TableScan *
+scan_ids(const Stream *stream, LOCKMODE mode, Snapshot snapshot, int64 first,
+		 int64 last)
+{
+	TableKey keys[] = {
+		{RUN_ID, BTGreaterEqualStrategyNumber, Int64GetDatum(first)},
+		{RUN_ID, BTLessEqualStrategyNumber, Int64GetDatum(last)}};
+
+	return storage_scan(storage_open(&runs_table, stream->id, mode), "id",
+						snapshot, keys, lengthof(keys));
 }
 
 void
 run_delete(const Stream *stream, int64 id)
 {
-	Table *table = storage_open(&runs_table, stream->id, RowExclusiveLock);
-	TableKey key = {RUN_ID, BTEqualStrategyNumber, Int64GetDatum(id)};
-	TableScan *scan = storage_scan(table, "id", NULL, &key, 1);
+	TableScan *scan = scan_ids(stream, RowExclusiveLock, NULL, id, id);
 
 	if (storage_next(scan))
-		storage_delete(table, &scan->tid);
-	storage_end_scan(scan);
-	storage_close(table);
+		storage_delete(scan->table, &scan->tid);
+	storage_finish(scan);
 }
 
 void
@@ -120,114 +210,104 @@ run_replace(const Stream *stream, const SortedRun *run)
 	run_insert(stream, run);
 }
 
-SortedRun *
-runs_read(const Stream *stream, Snapshot snapshot, int *count)
+TableScan *
+runs_scan(const Stream *stream, Snapshot snapshot, Day first, Day last,
+		  ScanDirection direction)
 {
-	Table *table = storage_open(&runs_table, stream->id, AccessShareLock);
-	TableScan *scan = storage_scan(table, NULL, snapshot, NULL, 0);
+	TableScan *scan = scan_ids(stream, AccessShareLock, snapshot,
+							   first_id(first), first_id(last) + RANDOM_MASK);
+
+	scan->direction = direction;
+	return scan;
+}
+
+TableScan *
+runs_scan_old(const Stream *stream, Snapshot snapshot)
+{
+	return scan_ids(stream, AccessShareLock, snapshot, 0, PG_INT64_MAX);
+}
+
+SortedRun
+run_from_row(const TableScan *scan)
+{
+	const Datum *row = scan->values;
+
+	return (SortedRun){
+		.id = DatumGetInt64(row[RUN_ID]),
+		.samples = DatumGetInt64(row[RUN_SAMPLES]),
+		.bytes = DatumGetInt64(row[RUN_BYTES]),
+		.first_time = DatumGetTimestampTz(row[RUN_FIRST_TIME]),
+		.last_time = DatumGetTimestampTz(row[RUN_LAST_TIME]),
+		.written_at = DatumGetTimestampTz(row[RUN_WRITTEN_AT]),
+		.target = DatumGetInt64(row[RUN_TARGET]),
+		.width = scan->nulls[RUN_WIDTH] ? 0 : DatumGetInt64(row[RUN_WIDTH])};
+}
+
+static int
+compare_first_times(const void *a, const void *b)
+{
+	CrTime x = ((const SortedRun *) a)->first_time;
+	CrTime y = ((const SortedRun *) b)->first_time;
+
+	return (x > y) - (x < y);
+}
+
+SortedRun *
+runs_read(const Stream *stream, Snapshot snapshot, Day first, Day last,
+		  int *count)
+{
+	TableScan *scan =
+		runs_scan(stream, snapshot, first, last, ForwardScanDirection);
 	CrBuffer runs = {0};
 
 	cr_buffer_room(&runs, sizeof(SortedRun));
 	while (storage_next(scan))
 	{
-		const Datum *row = scan->values;
-		SortedRun run = {.id = DatumGetInt64(row[RUN_ID]),
-						 .samples = DatumGetInt64(row[RUN_SAMPLES]),
-						 .bytes = DatumGetInt64(row[RUN_BYTES]),
-						 .first_time = DatumGetTimestampTz(row[RUN_FIRST_TIME]),
-						 .last_time = DatumGetTimestampTz(row[RUN_LAST_TIME]),
-						 .since = DatumGetTimestampTz(row[RUN_SINCE]),
-						 .target = DatumGetInt64(row[RUN_TARGET])};
+		SortedRun run = run_from_row(scan);
 
 		cr_write_bytes(&runs, &run, sizeof(run));
 	}
-	storage_end_scan(scan);
-	storage_close(table);
-	*count = runs.size / sizeof(SortedRun);
+	storage_finish(scan);
+	*count = (int) (runs.size / sizeof(SortedRun));
+	qsort(runs.data, *count, sizeof(SortedRun), compare_first_times);
 	return (SortedRun *) runs.data;
 }
 
-int64 *
-runs_written_since(const Stream *stream, CommandId command, int *count)
+/* Runs of version 1 come in no order, and the others by day. */
+static CrTime
+latest_end_in(TableScan *scan, CrTime latest, CrTime limit)
 {
-	Table *table = storage_open(&runs_table, stream->id, AccessShareLock);
-	TableScan *scan = storage_scan(table, NULL, NULL, NULL, 0);
-	CrBuffer ids = {0};
-
 	while (storage_next(scan))
-		if (storage_written_since(scan, command))
-			cr_write_bytes(&ids, &(int64){DatumGetInt64(scan->values[RUN_ID])},
-						   sizeof(int64));
+	{
+		SortedRun run = run_from_row(scan);
+
+		if (run.id < 0 && day_start(run_day(run.id) + 1) <= latest)
+			break;
+		if (run.last_time <= limit)
+			latest = Max(latest, run.last_time);
+	}
 	storage_finish(scan);
-	*count = ids.size / sizeof(int64);
-	return (int64 *) ids.data;
+	return latest;
+}
+
+CrTime
+runs_latest_end(const Stream *stream, Snapshot snapshot, CrTime limit)
+{
+	CrTime latest =
+		latest_end_in(runs_scan_old(stream, snapshot), DT_NOBEGIN, limit);
+
+	return latest_end_in(runs_scan(stream, snapshot, FIRST_DAY, day_of(limit),
+								   BackwardScanDirection),
+						 latest, limit);
 }
 
 TableScan *
-run_scan(Table *pages, Snapshot snapshot, int64 run, int64 series)
+run_scan(Table *pages, Snapshot snapshot, int64 run, int64 key)
 {
 	TableKey keys[] = {
 		{SAMPLE_PAGE_GROUP, BTEqualStrategyNumber, Int64GetDatum(run)},
-		{SAMPLE_PAGE_LAST_SERIES, BTGreaterEqualStrategyNumber,
-		 Int64GetDatum(series)}};
+		{SAMPLE_PAGE_LAST_KEY, BTGreaterEqualStrategyNumber,
+		 Int64GetDatum(key)}};
 
 	return storage_scan(pages, "series", snapshot, keys, lengthof(keys));
-}
-
-/* Probe a run for each wanted series that the last page did not reach. */
-static void
-probe_run(TableScan *scan, int64 run, const PageQuery *query)
-{
-	int wanted = 0;
-
-	while (wanted < query->id_count)
-	{
-		int64 id = query->ids[wanted];
-		Datum keys[] = {Int64GetDatum(run), Int64GetDatum(id)};
-		int64 reached;
-
-		storage_rescan(scan, keys, ForwardScanDirection);
-		do
-		{
-			if (!storage_next(scan))
-				return;
-			reached = DatumGetInt64(scan->values[SAMPLE_PAGE_LAST_SERIES]);
-			page_query_offer(query, scan);
-
-			/* A sample page's last series may go on in the next. */
-			wanted = page_query_search(query, reached);
-		} while (wanted < query->id_count && query->ids[wanted] == reached);
-	}
-}
-
-void
-runs_query(const Stream *stream, Table *pages, Snapshot snapshot,
-		   const PageQuery *query)
-{
-	int count;
-	SortedRun *runs = runs_read(stream, snapshot, &count);
-	int64 probes = 0;
-	int kept = 0;
-
-	for (int i = 0; i < count; i++)
-	{
-		if (runs[i].last_time < query->since ||
-			runs[i].first_time > query->until)
-			continue;
-		probes += Min(query->id_count, runs[i].bytes / BLCKSZ + 1);
-		runs[kept++] = runs[i];
-	}
-
-	if (probes * PAGES_PER_PROBE >
-		(kept > 0 ? RelationGetNumberOfBlocks(pages->relation) : 0))
-		page_query_run(query, pages, snapshot);
-	else if (probes > 0)
-	{
-		TableScan *scan = run_scan(pages, snapshot, 0, 0);
-
-		for (int i = 0; i < kept; i++)
-			probe_run(scan, runs[i].id, query);
-		storage_end_scan(scan);
-	}
-	pfree(runs);
 }

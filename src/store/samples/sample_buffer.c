@@ -2,12 +2,13 @@
  * sample_buffer.c
  *	  Samples of many series, gathered in memory and handed back in order.
  *
- * Samples are appended as they come, each with the number of its series, and
+ * Samples are appended as they come, each with the place of its series, and
  * one pass of a counting sort groups them.  That keeps a series' own order,
  * which is nearly always right already.
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "utils/memutils.h"
 
 #include "store/samples/sample_buffer.h"
@@ -15,16 +16,23 @@
 typedef struct Slot
 {
 	int64 id;
-	uint32 number; /* of the series, in the order of arrival */
+	uint32 place; /* of the series, in the order of arrival */
 	char status;
 } Slot;
 
-/* Ids are hashes already. */
+/* Neighbouring numbers get neighbouring slots, but long ranges do not pile up.
+ */
+static inline uint32
+hash_id(int64 id)
+{
+	return (murmurhash32((uint32) (id >> 2)) << 2) | (id & 3);
+}
+
 #define SH_PREFIX slots
 #define SH_ELEMENT_TYPE Slot
 #define SH_KEY_TYPE int64
 #define SH_KEY id
-#define SH_HASH_KEY(table, key) ((uint32) (key))
+#define SH_HASH_KEY(table, key) hash_id(key)
 #define SH_EQUAL(table, a, b) ((a) == (b))
 #define SH_SCOPE static inline
 #define SH_DECLARE
@@ -47,7 +55,7 @@ struct SampleBuffer
 	size_t series_capacity;
 	CrSample *samples;
 	CrSample *grouped;
-	uint32 *numbers;
+	uint32 *places;
 	size_t count;
 	size_t capacity;
 };
@@ -69,7 +77,7 @@ sample_buffer_create(void)
 	buffer->series = palloc(FIRST_CAPACITY * sizeof(BufferedSeries));
 	buffer->samples = palloc(FIRST_CAPACITY * sizeof(CrSample));
 	buffer->grouped = palloc(FIRST_CAPACITY * sizeof(CrSample));
-	buffer->numbers = palloc(FIRST_CAPACITY * sizeof(uint32));
+	buffer->places = palloc(FIRST_CAPACITY * sizeof(uint32));
 	MemoryContextSwitchTo(caller);
 	return buffer;
 }
@@ -101,15 +109,15 @@ sample_buffer_series(SampleBuffer *buffer, int64 id)
 	Slot *slot = slots_insert(buffer->slots, id, &found);
 
 	if (!found)
-		slot->number = sample_buffer_new_series(buffer, id, NULL);
-	return slot->number;
+		slot->place = sample_buffer_new_series(buffer, id, NULL);
+	return slot->place;
 }
 
 void
 sample_buffer_prefetch(const SampleBuffer *buffer, int64 id)
 {
 	__builtin_prefetch(
-		&buffer->slots->data[(uint32) id & buffer->slots->sizemask]);
+		&buffer->slots->data[hash_id(id) & buffer->slots->sizemask]);
 }
 
 static void
@@ -119,7 +127,7 @@ grow(SampleBuffer *buffer, size_t needed)
 
 	buffer->samples =
 		repalloc_huge(buffer->samples, capacity * sizeof(CrSample));
-	buffer->numbers = repalloc_huge(buffer->numbers, capacity * sizeof(uint32));
+	buffer->places = repalloc_huge(buffer->places, capacity * sizeof(uint32));
 	pfree(buffer->grouped);
 	buffer->grouped =
 		MemoryContextAllocHuge(buffer->memory, capacity * sizeof(CrSample));
@@ -135,7 +143,7 @@ sample_buffer_add(SampleBuffer *buffer, uint32 series, const CrSample *samples,
 	for (size_t i = 0; i < count; i++)
 	{
 		buffer->samples[buffer->count + i] = samples[i];
-		buffer->numbers[buffer->count + i] = series;
+		buffer->places[buffer->count + i] = series;
 	}
 	buffer->count += count;
 }
@@ -147,6 +155,13 @@ sample_buffer_size(const SampleBuffer *buffer)
 }
 
 BufferedSeries *
+sample_buffer_entries(SampleBuffer *buffer, int *count)
+{
+	*count = (int) buffer->series_count;
+	return buffer->series;
+}
+
+BufferedSeries *
 sample_buffer_sort(SampleBuffer *buffer, int *count)
 {
 	uint32 *ends = palloc0(buffer->series_count * sizeof(uint32));
@@ -154,7 +169,7 @@ sample_buffer_sort(SampleBuffer *buffer, int *count)
 	int kept = 0;
 
 	for (size_t i = 0; i < buffer->count; i++)
-		ends[buffer->numbers[i]]++;
+		ends[buffer->places[i]]++;
 	for (size_t i = 0; i < buffer->series_count; i++)
 	{
 		buffer->series[i].samples = buffer->grouped + start;
@@ -163,7 +178,7 @@ sample_buffer_sort(SampleBuffer *buffer, int *count)
 		start += buffer->series[i].count;
 	}
 	for (size_t i = 0; i < buffer->count; i++)
-		buffer->grouped[ends[buffer->numbers[i]]++] = buffer->samples[i];
+		buffer->grouped[ends[buffer->places[i]]++] = buffer->samples[i];
 	pfree(ends);
 
 	for (size_t i = 0; i < buffer->series_count; i++)

@@ -15,7 +15,7 @@ typedef struct SampleBuffer SampleBuffer;
 /* One series in a sample buffer. */
 typedef struct BufferedSeries
 {
-	int64 id;
+	int64 id;		   /* its id or its number, as the user likes */
 	void *tag;		   /* the user's */
 	CrSample *samples; /* set by sample_buffer_sort: in order, without exact
 						  repeats */
@@ -25,7 +25,7 @@ typedef struct BufferedSeries
 extern SampleBuffer *sample_buffer_create(void);
 extern void sample_buffer_free(SampleBuffer *buffer);
 
-/* Find or enter a series.  Its number is good until sample_buffer_clear. */
+/* Find or enter a series.  Its place is good until sample_buffer_clear. */
 extern uint32 sample_buffer_series(SampleBuffer *buffer, int64 id);
 
 /* The same for a new one, which sample_buffer_series will not find. */
@@ -38,6 +38,9 @@ extern void sample_buffer_prefetch(const SampleBuffer *buffer, int64 id);
 extern void sample_buffer_add(SampleBuffer *buffer, uint32 series,
 							  const CrSample *samples, size_t count);
 extern size_t sample_buffer_size(const SampleBuffer *buffer);
+
+/* The series in the order of their arrival, for the user to set their ids. */
+extern BufferedSeries *sample_buffer_entries(SampleBuffer *buffer, int *count);
 
 /*
  * Return the series that have samples, by rising id.  Nothing may be added

@@ -19,17 +19,19 @@ typedef enum SampleLock
 	LOCK_MAINTENANCE = 101,
 
 	/*
-	 * Needed to change or delete chunks, sample pages in runs and the
+	 * Needed to change or delete sealed samples, rows of the dictionary and the
 	 * maintenance state.  A DELETE waits for it; maintenance only tries.
 	 */
-	LOCK_CHUNKS,
+	LOCK_RUNS,
 
 	/*
-	 * Shared by consumers, and held alone to forget series.  Maintenance only
-	 * tries, so no batch ever queues behind another.  A backfill locks its
-	 * series' rows in the dictionary instead.
+	 * Shared by writers while they write, and held alone to forget series.
+	 * Maintenance only tries, so no batch ever queues behind another.
 	 */
-	LOCK_SERIES
+	LOCK_SERIES,
+
+	/* Held while one row of new series is numbered and added. */
+	LOCK_NUMBERS
 } SampleLock;
 
 static inline LOCKTAG

@@ -6,6 +6,7 @@
 
 #include "storage/smgr.h"
 #include "utils/rel.h"
+#include "utils/timestamp.h"
 
 #include "glue/compat.h"
 #include "store/samples/maintenance_state.h"
@@ -29,15 +30,16 @@ staging_write(const Stream *stream, int64 segment, bool first,
 			  const BufferedSeries *series, int count)
 {
 	Table *table = storage_open(&staging_table, stream->id, RowExclusiveLock);
-	PageWriter *writer = page_writer_begin(table, segment, stream->kind, true);
+	PageWriter writer;
 
 	/* Look for free space from the front, so that the end can be cut off. */
 	if (first)
 		RelationSetTargetBlock(table->relation, InvalidBlockNumber);
+	page_writer_begin(&writer, table, segment, stream->kind);
 	for (int i = 0; i < count; i++)
-		page_writer_add(writer, series[i].id, series[i].samples,
-						series[i].count);
-	page_writer_end(writer);
+		cr_page_writer_add(writer.pages, series[i].id, series[i].samples,
+						   series[i].count);
+	page_writer_end(&writer);
 	storage_close(table);
 }
 
@@ -50,32 +52,32 @@ staging_has_small_pages(const Stream *stream, int64 *segment)
 
 	while (small_pages < MANY_SMALL_PAGES && storage_next(scan))
 	{
-		SamplePage page = page_from_row(scan);
+		PageRow row = page_row(scan);
 
-		if (VARSIZE_ANY(page.data) <= SMALL_PAGE_MAX_BYTES &&
-			small_pages++ == 0)
-			*segment = page.group;
+		if (VARSIZE_ANY(row.data) <= SMALL_PAGE_MAX_BYTES &&
+			!page_row_is_old(&row) && small_pages++ == 0)
+			*segment = row.group;
 	}
 	storage_finish(scan);
 	return small_pages == MANY_SMALL_PAGES;
 }
 
 static void
-add_to_buffer(SampleBuffer *buffer, SamplePage *page, CrKind kind,
+add_to_buffer(SampleBuffer *buffer, const PageRow *row, CrKind kind,
 			  CrBuffer *scratch)
 {
-	page_open(page);
-	for (int i = 0; i < page->count; i++)
-		sample_buffer_prefetch(buffer, page_series(page, i));
-	for (int i = 0; i < page->count; i++)
-	{
-		Fragment fragment = page_fragment(page, i);
+	CrSamplePage page;
 
+	page_open(row, &page);
+	for (size_t i = 0; i < page.count; i++)
+		sample_buffer_prefetch(buffer, cr_sample_page_key(&page, i));
+	for (size_t i = 0; i < page.count; i++)
+	{
 		scratch->size = 0;
-		fragment_decode(&fragment, kind, scratch);
-		sample_buffer_add(buffer, sample_buffer_series(buffer, fragment.series),
-						  (CrSample *) scratch->data,
-						  scratch->size / sizeof(CrSample));
+		page_decode(&page, i, kind, scratch);
+		sample_buffer_add(
+			buffer, sample_buffer_series(buffer, cr_sample_page_key(&page, i)),
+			(CrSample *) scratch->data, scratch->size / sizeof(CrSample));
 	}
 }
 
@@ -86,7 +88,7 @@ write_buffer(const Stream *stream, SampleBuffer *buffer)
 	int count;
 	BufferedSeries *series = sample_buffer_sort(buffer, &count);
 
-	run_write(stream, series, count);
+	runs_write(stream, series, count, GetCurrentTimestamp());
 	sample_buffer_clear(buffer);
 	return size;
 }
@@ -95,6 +97,7 @@ write_buffer(const Stream *stream, SampleBuffer *buffer)
  * A row is ours once we have deleted it.  One that an open DELETE is rewriting
  * is not waited for, as the consumer would soon be waiting for us: it stays in
  * staging, where readers still find it, and maintenance comes back for it.
+ * Rows of version 1 are left to the migration.
  */
 void
 samples_seal(const Stream *stream, int64 segment, BuildProgress progress)
@@ -116,14 +119,16 @@ samples_seal(const Stream *stream, int64 segment, BuildProgress progress)
 
 	while (storage_next(scan))
 	{
-		SamplePage page = page_from_row(scan);
+		PageRow row = page_row(scan);
 
+		if (page_row_is_old(&row))
+			continue;
 		if (!storage_try_delete(table, &scan->tid, false))
 		{
 			passed_over = true;
 			continue;
 		}
-		add_to_buffer(buffer, &page, stream->kind, &scratch);
+		add_to_buffer(buffer, &row, stream->kind, &scratch);
 		if (progress)
 			progress(done + (int64) sample_buffer_size(buffer));
 		if (sample_buffer_size(buffer) >= SAMPLE_BUFFER_FULL)

@@ -4,59 +4,12 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "miscadmin.h"
-#include "nodes/tidbitmap.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 
-#include "glue/compat.h"
-#include "store/series/dictionary.h"
 #include "store/series/series_find.h"
-
-/* What ginarrayconsistent calls "has any of". */
-#define OVERLAP_STRATEGY 1
-
-/* A label's allowed values, sorted; those of the metric have no name. */
-typedef struct Condition
-{
-	const char *name;
-	const char **values;
-	int count;
-} Condition;
-
-typedef struct Search
-{
-	Condition *conditions;
-	int condition_count;
-	List *found;
-} Search;
-
-static void
-add_condition(Search *search, const char *name, const List *values)
-{
-	Condition *condition = &search->conditions[search->condition_count++];
-	ListCell *cell;
-
-	*condition =
-		(Condition){name, palloc(list_length(values) * sizeof(char *))};
-	foreach (cell, values)
-		condition->values[condition->count++] = lfirst(cell);
-	qsort(condition->values, condition->count, sizeof(char *), pg_qsort_strcmp);
-}
-
-static bool
-holds(const Condition *condition, Slice key)
-{
-	const char *name = "";
-	const char *value = key.data;
-
-	while (strcmp(name, condition->name) != 0)
-		if (!series_key_next(key, &name, &value))
-			return false;
-	return bsearch(&value, condition->values, condition->count, sizeof(char *),
-				   pg_qsort_strcmp) != NULL;
-}
+#include "store/series/series_search.h"
+#include "store/series/text_set.h"
 
 static JsonbValue
 json_string(const char *string)
@@ -104,84 +57,38 @@ series_of_key(int64 id, Slice key)
 {
 	Series *series = palloc(sizeof(Series));
 
-	*series = (Series){id, cstring_to_text(key.data), labels_of(key)};
+	*series =
+		(Series){id, cstring_to_text(key.data), labels_of(key), NO_NUMBER};
 	return series;
 }
 
+typedef struct Collection
+{
+	List *series;
+	CrBuffer key;
+} Collection;
+
 static void
-consider_row(Search *search, const TableScan *scan)
+collect_series(void *arg, const CrSeriesPage *page, const uint16 *matches,
+			   int count, bool old)
 {
-	Slice key = dictionary_key(scan);
-	bool matches = true;
-
-	for (int i = 0; matches && i < search->condition_count; i++)
-		matches = holds(&search->conditions[i], key);
-	if (matches)
-		search->found = lappend(
-			search->found,
-			series_of_key(DatumGetInt64(scan->values[DICTIONARY_ID]), key));
-	pfree((void *) key.data);
-}
-
-static Datum
-terms_of(const Condition *condition)
-{
-	Datum *terms = palloc(condition->count * sizeof(Datum));
-
-	for (int i = 0; i < condition->count; i++)
-		terms[i] = Int32GetDatum(
-			dictionary_term(condition->name, condition->values[i]));
-	return PointerGetDatum(construct_array(terms, condition->count, INT4OID,
-										   sizeof(int32), true, TYPALIGN_INT));
-}
-
-/* GIN skips through common terms by the rarest, so no condition is a burden. */
-static TIDBitmap *
-search_terms(const Search *search, TableScan *scan)
-{
-	Relation index = storage_open_index(scan->table, "terms");
-	int count = search->condition_count;
-	ScanKey keys = palloc(count * sizeof(ScanKeyData));
-	TIDBitmap *rows = tbm_create(work_mem * 1024L, NULL);
-	IndexScanDesc index_scan =
-		compat_index_beginscan_bitmap(index, scan->snapshot, count);
+	Collection *collection = arg;
+	CrBuffer *utf8 = &collection->key;
 
 	for (int i = 0; i < count; i++)
-		keys[i] =
-			(ScanKeyData){.sk_attno = 1,
-						  .sk_strategy = OVERLAP_STRATEGY,
-						  .sk_argument = terms_of(&search->conditions[i])};
-	index_rescan(index_scan, keys, count, NULL, 0);
-	index_getbitmap(index_scan, rows);
-	index_endscan(index_scan);
-	index_close(index, AccessShareLock);
-	return rows;
-}
-
-static void
-consider_bitmap(Search *search, TableScan *scan, TIDBitmap *rows)
-{
-	CompatBitmapIterator *iterator = compat_bitmap_begin(rows);
-	OffsetNumber offsets[MaxHeapTuplesPerPage];
-	BlockNumber block;
-	int count;
-
-	while (compat_bitmap_next(iterator, &block, offsets, &count))
 	{
-		CHECK_FOR_INTERRUPTS();
+		Series *series;
+		Slice key;
 
-		/* Short of memory, the bitmap has kept only the page. */
-		for (int i = 0; i < (count < 0 ? MaxHeapTuplesPerPage : count); i++)
-		{
-			ItemPointerData tid;
-
-			ItemPointerSet(&tid, block, count < 0 ? i + 1 : offsets[i]);
-			if (storage_fetch(scan, &tid))
-				consider_row(search, scan);
-		}
+		cr_series_page_key(page, matches[i], utf8);
+		key = series_key_from_utf8(
+			(Slice){(char *) utf8->data, (int) utf8->size});
+		series = series_of_key(cr_series_page_id(page, matches[i]), key);
+		if (!old)
+			series->number = cr_series_page_number(page, matches[i]);
+		collection->series = lappend(collection->series, series);
+		pfree((void *) key.data);
 	}
-	compat_bitmap_end(iterator);
-	tbm_free(rows);
 }
 
 static int
@@ -194,55 +101,126 @@ compare_series(const ListCell *a, const ListCell *b)
 }
 
 static List *
-sorted_and_distinct(List *series)
+sorted_and_distinct(List *all)
 {
+	Series *previous = NULL;
 	int kept = 0;
 
-	list_sort(series, compare_series);
-	for (int i = 0; i < list_length(series); i++)
-		if (i == 0 || compare_series(list_nth_cell(series, i),
-									 list_nth_cell(series, kept - 1)) != 0)
-			lfirst(list_nth_cell(series, kept++)) = list_nth(series, i);
-	return list_truncate(series, kept);
+	list_sort(all, compare_series);
+	for (int i = 0; i < list_length(all); i++)
+	{
+		Series *series = list_nth(all, i);
+
+		if (previous == NULL || previous->id != series->id)
+			lfirst(list_nth_cell(all, kept++)) = series;
+		else if (previous->number != series->number)
+			previous->twin = series;
+		else
+			continue;
+		previous = series;
+	}
+	return list_truncate(all, kept);
 }
 
 List *
 series_find(const Stream *stream, Snapshot snapshot, const SeriesFilter *filter)
 {
-	Search search = {
-		palloc((list_length(filter->labels) + 1) * sizeof(Condition))};
-	TableScan *scan;
-	ListCell *cell;
+	Collection collection = {0};
 
-	if (filter->metrics != NIL)
-		add_condition(&search, "", filter->metrics);
-	foreach (cell, filter->labels)
-	{
-		const LabelMatch *match = lfirst(cell);
+	series_search(stream, snapshot, filter, collect_series, &collection);
+	cr_free(collection.key.data);
+	return sorted_and_distinct(collection.series);
+}
 
-		if (match->values == NIL || match->name[0] == '\0')
-			return NIL;
-		add_condition(&search, match->name, match->values);
-	}
+typedef struct ValueCollection
+{
+	const char *name; /* in UTF-8 */
+	TextSet *seen;
+	List *values;
+} ValueCollection;
 
-	if (filter->ids != NULL)
+static void
+collect_values(void *arg, const CrSeriesPage *page, const uint16 *matches,
+			   int count, bool old)
+{
+	ValueCollection *collection = arg;
+	size_t low = cr_series_page_search(page, collection->name, "");
+	size_t high = cr_series_page_name_end(page, collection->name);
+	bool all = (size_t) count == page->count;
+	bool used[CR_SERIES_PAGE_MAX_TERMS] = {0};
+
+	for (int i = 0; !all && low < high && i < count; i++)
 	{
-		scan = dictionary_open(stream, AccessShareLock, snapshot);
-		for (int i = 0; i < filter->id_count; i++)
-			if (dictionary_seek(scan, filter->ids[i]))
-				consider_row(&search, scan);
+		CrReader places = cr_series_page_places(page, matches[i]);
+
+		while (places.at < places.end)
+			used[*places.at++] = true;
 	}
-	else
+	for (size_t place = low; place < high; place++)
 	{
-		scan = storage_scan(
-			storage_open(&dictionary_table, stream->id, AccessShareLock), NULL,
-			snapshot, NULL, 0);
-		if (search.condition_count > 0)
-			consider_bitmap(&search, scan, search_terms(&search, scan));
-		else
-			while (storage_next(scan))
-				consider_row(&search, scan);
+		const char *value = cr_series_page_term(page, place).value;
+		bool found;
+
+		if (!all && !used[place])
+			continue;
+		text_set_enter(collection->seen, value, &found);
+		if (!found)
+			collection->values =
+				lappend(collection->values, text_from_utf8(value));
 	}
-	storage_finish(scan);
-	return sorted_and_distinct(search.found);
+}
+
+static int
+compare_texts(const ListCell *a, const ListCell *b)
+{
+	CHECK_FOR_INTERRUPTS();
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+List *
+series_label_values(const Stream *stream, Snapshot snapshot, const char *name,
+					const SeriesFilter *filter)
+{
+	ValueCollection collection = {text_to_utf8(name), text_set_create()};
+
+	series_search(stream, snapshot, filter, collect_values, &collection);
+	text_set_free(collection.seen);
+	list_sort(collection.values, compare_texts);
+	return collection.values;
+}
+
+static void
+collect_numbers(void *arg, const CrSeriesPage *page, const uint16 *matches,
+				int count, bool old)
+{
+	for (int i = 0; i < count; i++)
+		cr_write_bytes(
+			arg,
+			&(SeriesNumber){cr_series_page_id(page, matches[i]),
+							old ? NO_NUMBER
+								: cr_series_page_number(page, matches[i])},
+			sizeof(SeriesNumber));
+}
+
+static int
+compare_numbers(const void *a, const void *b)
+{
+	int64 x = ((const SeriesNumber *) a)->number;
+	int64 y = ((const SeriesNumber *) b)->number;
+
+	return (x > y) - (x < y);
+}
+
+SeriesNumber *
+series_find_numbers(const Stream *stream, Snapshot snapshot, const int64 *ids,
+					int id_count, int *count)
+{
+	SeriesFilter filter = {.ids = (int64 *) ids, .id_count = id_count};
+	CrBuffer found = {0};
+
+	cr_buffer_room(&found, sizeof(SeriesNumber));
+	series_search(stream, snapshot, &filter, collect_numbers, &found);
+	*count = (int) (found.size / sizeof(SeriesNumber));
+	qsort(found.data, *count, sizeof(SeriesNumber), compare_numbers);
+	return (SeriesNumber *) found.data;
 }

@@ -128,6 +128,20 @@ series_key_from_utf8(Slice key)
 	return convert_key(key, pg_any_to_server);
 }
 
+char *
+text_to_utf8(const char *text)
+{
+	return (char *) series_key_to_utf8((Slice){text, (int) strlen(text) + 1})
+		.data;
+}
+
+char *
+text_from_utf8(const char *text)
+{
+	return (char *) series_key_from_utf8((Slice){text, (int) strlen(text) + 1})
+		.data;
+}
+
 int64
 series_key_id(Slice key)
 {

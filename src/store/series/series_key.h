@@ -15,6 +15,9 @@
 #define SERIES_MAX_LABELS 128
 #define SERIES_MAX_LABEL_BYTES (16 * 1024)
 
+/* In place of the number that the dictionary gives a series. */
+#define NO_NUMBER (-1)
+
 /* Text that need not end in a NUL, and holds none. */
 typedef struct Slice
 {
@@ -62,5 +65,7 @@ extern bool series_ids_contain(const int64 *ids, int count, int64 id);
 /* Copies in the other encoding.  Those of SQL_ASCII are left as they are. */
 extern Slice series_key_to_utf8(Slice key);
 extern Slice series_key_from_utf8(Slice key);
+extern char *text_to_utf8(const char *text);
+extern char *text_from_utf8(const char *text);
 
 #endif

@@ -189,8 +189,9 @@ storage_scan(Table *table, const char *index, Snapshot snapshot,
 	Assert(key_count <= STORAGE_MAX_KEYS);
 	scan->memory = CurrentMemoryContext;
 	scan->table = table;
-	scan->snapshot =
-		RegisterSnapshot(snapshot ? snapshot : GetLatestSnapshot());
+	scan->snapshot = snapshot ? snapshot : GetLatestSnapshot();
+	if (IsMVCCSnapshot(scan->snapshot))
+		scan->snapshot = RegisterSnapshot(scan->snapshot);
 	scan->slot = table_slot_create(table->relation, NULL);
 	scan->values = scan->slot->tts_values;
 	scan->nulls = scan->slot->tts_isnull;
@@ -232,6 +233,12 @@ storage_rescan(TableScan *scan, const Datum *values, ScanDirection direction)
 	else
 		table_rescan(scan->heap_scan, scan->keys);
 	MemoryContextSwitchTo(caller);
+}
+
+void
+storage_limit_scan(TableScan *scan, BlockNumber first, BlockNumber count)
+{
+	heap_setscanlimits(scan->heap_scan, first, count);
 }
 
 static bool
@@ -304,7 +311,8 @@ storage_end_scan(TableScan *scan)
 	}
 	else
 		table_endscan(scan->heap_scan);
-	UnregisterSnapshot(scan->snapshot);
+	if (IsMVCCSnapshot(scan->snapshot))
+		UnregisterSnapshot(scan->snapshot);
 	pfree(scan);
 }
 
@@ -384,6 +392,7 @@ storage_insert(Table *table, const Datum *values, const bool *nulls)
 	HeapTuple row = prepare_row(table, values, nulls);
 
 	CatalogTupleInsertWithInfo(table->relation, row, table->indexes);
+	table->inserted = row->t_self;
 	heap_freetuple(row);
 }
 

@@ -59,10 +59,18 @@ typedef struct Table
 	int columns;			   /* in its TableDef */
 	CatalogIndexState indexes; /* opened by the first write */
 	bool written;
+	ItemPointerData inserted; /* where the last new row went */
 } Table;
 
 /* Make one of a stream's tables, for the extension's owner and nobody else. */
 extern void storage_create(const TableDef *def, int32 stream_id);
+
+/*
+ * Run statements, with %1$s for the table's name, if they can have their lock
+ * at once.  Return false if not.
+ */
+extern bool storage_try_alter(const TableDef *def, int32 stream_id,
+							  LOCKMODE mode, const char *statements);
 
 extern bool storage_exists(const TableDef *def, int32 stream_id);
 
@@ -96,6 +104,9 @@ extern bool storage_has_column(const Table *table, int column);
 
 /* The pages of a table and its TOAST table. */
 extern int64 storage_pages(Table *table);
+
+/* Its bytes on disk, with TOAST and indexes. */
+extern int64 storage_total_size(Table *table);
 
 /* The index named <table>_<suffix>, such as "pkey", locked for reading. */
 extern Relation storage_open_index(Table *table, const char *suffix);
@@ -132,7 +143,8 @@ typedef struct TableScan
  * Scan in the order of the btree with the given suffix, or the heap if that is
  * NULL.  Keys must be in the order of the index's columns.  Without a
  * snapshot, see all that is committed by now, whatever the isolation level; a
- * parallel query must give one.
+ * parallel query must give one.  A dirty snapshot, or SnapshotAny, may be
+ * given.
  */
 extern TableScan *storage_scan(Table *table, const char *index,
 							   Snapshot snapshot, const TableKey *keys,
@@ -142,6 +154,10 @@ extern TableScan *storage_scan(Table *table, const char *index,
 extern void storage_rescan(TableScan *scan, const Datum *values,
 						   ScanDirection direction);
 extern bool storage_next(TableScan *scan);
+
+/* Confine a new scan of the heap to some of the blocks that it has. */
+extern void storage_limit_scan(TableScan *scan, BlockNumber first,
+							   BlockNumber count);
 
 /* Make the row at "tid" the current one, if the scan's snapshot sees it. */
 extern bool storage_fetch(TableScan *scan, ItemPointer tid);

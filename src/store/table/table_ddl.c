@@ -189,6 +189,12 @@ total_size(Oid relid)
 }
 
 int64
+storage_total_size(Table *table)
+{
+	return total_size(RelationGetRelid(table->relation));
+}
+
+int64
 storage_size(int32 stream_id)
 {
 	List *tables = storage_tables(stream_id);
@@ -236,17 +242,37 @@ storage_is_complete(const TableDef *def, int32 stream_id)
 bool
 storage_try_add_column(const TableDef *def, int32 stream_id, const char *column)
 {
+	return storage_is_complete(def, stream_id) ||
+		   storage_try_alter(def, stream_id, AccessExclusiveLock,
+							 psprintf("ALTER TABLE %%1$s ADD %s", column));
+}
+
+/* The strongest lock would also have to wait for a vacuum of the TOAST table.
+ */
+static bool
+try_lock(Oid relid, LOCKMODE mode)
+{
+	Relation table = table_open(relid, AccessShareLock);
+	Oid toast = table->rd_rel->reltoastrelid;
+
+	table_close(table, AccessShareLock);
+	return (!OidIsValid(toast) ||
+			ConditionalLockRelationOid(toast, ShareUpdateExclusiveLock)) &&
+		   (mode != AccessExclusiveLock || is_idle(relid)) &&
+		   ConditionalLockRelationOid(relid, mode);
+}
+
+bool
+storage_try_alter(const TableDef *def, int32 stream_id, LOCKMODE mode,
+				  const char *statements)
+{
 	NameData name = storage_table_name(def->name, stream_id);
-	Oid relid = get_relname_relid(NameStr(name), storage_namespace());
 	Caller caller;
 
-	if (storage_is_complete(def, stream_id))
-		return true;
-	if (!is_idle(relid) ||
-		!ConditionalLockRelationOid(relid, AccessExclusiveLock))
+	if (!try_lock(get_relname_relid(NameStr(name), storage_namespace()), mode))
 		return false;
 	caller = begin_ddl();
-	run(psprintf("ALTER TABLE %s ADD %s", NameStr(name), column));
+	run(psprintf(statements, NameStr(name)));
 	end_ddl(caller);
 	return true;
 }
@@ -333,13 +359,9 @@ static void
 renew_if_bloated(Oid relid)
 {
 	Relation table = table_open(relid, AccessShareLock);
-	Oid toast = table->rd_rel->reltoastrelid;
 	NameData name = table->rd_rel->relname;
 	bool renew = is_empty_but_bloated(table) &&
-				 (!OidIsValid(toast) || ConditionalLockRelationOid(
-											toast, ShareUpdateExclusiveLock)) &&
-				 is_idle(relid) &&
-				 ConditionalLockRelationOid(relid, AccessExclusiveLock) &&
+				 try_lock(relid, AccessExclusiveLock) &&
 				 is_empty_but_bloated(table);
 
 	table_close(table, AccessShareLock);
