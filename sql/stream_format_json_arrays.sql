@@ -56,6 +56,11 @@ CALL reads('{"ts": 1700000000, "id": 77, "net": {"rx": 1, "tx": "2", "up": true,
 CALL reads('{"x": 9, "p": [{"n": "a", "in": {"bytes": 1, "rate": 9}}]}', '{"n=p[].n"}', '{"p[].*.bytes"}');
 CALL reads('{"\u0000": 9, "\u0061": 1, "' || repeat('k', 1025) || '": 9} {"' || repeat('k', 5000) || '": {"n": 9}, "b": 2}',
     NULL, NULL, '{*}');
+CALL reads('{"p": {"n": "a", "v": 1}}', '{"n=p[].n"}', NULL, '{*}');
+
+-- What the elements share is read once, however long it is.
+CALL reads(format('{"ts": "%s\t1700000000", "p": [%s1]} {"host": "%1$s\t", "p": [%2$s9]}',
+    repeat(' ', 2000000), repeat('1,', 200000)), '{host}', '{"v=p[]"}');
 \set VERBOSITY terse
 CALL reads('', NULL, '{"*[].rx"}');
 

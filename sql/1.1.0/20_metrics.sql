@@ -1,6 +1,4 @@
 
-ALTER TABLE counter_rate_storage.stream ADD COLUMN gauges text[];
-
 -- Writers never wait for each other, so the index is not unique.  The bytes are
 -- UTF-8, so that a dump can go into a database with another encoding.
 CREATE TABLE counter_rate_storage.declarations (

@@ -26,7 +26,12 @@ typedef struct Field
 {
 	Slice path; /* within its scope, followed by a NUL */
 	JsonItem item;
-	bool faulty; /* the item is known to be no time or label */
+
+	/* The elements of an array would each read these again, however long. */
+	bool faulty; /* the item is no time or label */
+	bool has_time;
+	TimestampTz time;
+
 	Slice name;
 	MetricType type;
 } Field;
@@ -276,7 +281,7 @@ clear_fields(const Scope *scope)
 		Field *field = lfirst(cell);
 
 		field->item = (JsonItem){0};
-		field->faulty = false;
+		field->faulty = field->has_time = false;
 	}
 }
 
@@ -315,15 +320,16 @@ read_time(Record *record)
 
 	if (field->item.type == ITEM_NULL)
 		field = linitial(record->state->times);
-	if (field->faulty ||
-		!json_item_time(record->parser, field->item, &record->time))
+	if (!field->has_time && !field->faulty)
 	{
-		field->faulty = true;
-		return false;
+		field->has_time =
+			json_item_time(record->parser, field->item, &field->time);
+		field->faulty = !field->has_time;
 	}
 	if (unlikely(field->item.type == ITEM_NULL))
 		warnings_no_time(&record->parser->warnings);
-	return true;
+	record->time = field->time;
+	return field->has_time;
 }
 
 static inline bool
@@ -342,9 +348,9 @@ read_labels(Record *record)
 			label->faulty ||
 			!json_item_label(record->parser,
 							 label->path.size > 0 ? label->path : label->name,
-							 label->item, &value);
-		if (label->faulty ||
-			!parser_add_label(record->parser, label->name, value))
+							 label->item, &value) ||
+			!parser_add_label(record->parser, label->name, value);
+		if (label->faulty)
 			return false;
 	}
 	return true;
@@ -404,6 +410,19 @@ match_value(Record *record, JsonItem item)
 		emit_sample(record, path, type, item);
 }
 
+/* An object in place of an array is left for that array's scope. */
+static bool
+is_lone_element(const Scope *scope, const JsonReader *reader)
+{
+	ListCell *cell;
+
+	foreach (cell, scope->inner)
+		if (((Scope *) lfirst(cell))->array->item.data ==
+			skip_spaces(reader->next, reader->end))
+			return true;
+	return false;
+}
+
 static void
 match_object(Record *record, JsonReader *reader)
 {
@@ -422,7 +441,8 @@ match_object(Record *record, JsonReader *reader)
 			parser_fault(
 				record->parser,
 				"a path exceeds the limit of 1 KiB for a metric's name");
-		if (path->len > LONG_PATH || !json_check_key(record->parser, key))
+		if (path->len > LONG_PATH || !json_check_key(record->parser, key) ||
+			is_lone_element(record->scope, reader))
 			json_read_item(reader);
 		else if (json_enter(reader, '{'))
 			match_object(record, reader);
