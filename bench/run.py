@@ -14,6 +14,7 @@ import memory
 import mixed
 import monitoring
 import queries
+import remote
 import report
 from database import Database
 
@@ -22,6 +23,8 @@ PARTS = {
     "estate-long": monitoring.long,
     "estate-copies": monitoring.copies,
     "million": monitoring.million,
+    "remote-write": remote.write,
+    "remote-read": remote.read,
     "table": queries.table,
     "stream": queries.stream,
     "recording": queries.recording,

@@ -122,20 +122,28 @@ def victoria() -> Iterator[Victoria]:
 
 
 @contextmanager
+def prometheus_in(folder: Path, *arguments: str) -> Iterator[PromQL]:
+    """A Prometheus that scrapes nothing."""
+    port = free_port()
+    with serving(port, "prometheus", f"--web.listen-address={LOOPBACK}:{port}",
+                 "--config.file=/dev/null", f"--storage.tsdb.path={folder}/data",
+                 "--storage.tsdb.retention.time=100y", *arguments):
+        server = PromQL(port)
+        wait_until("Prometheus", server.ready)
+        yield server
+
+
+@contextmanager
 def prometheus(fleet: Fleet) -> Iterator[PromQL]:
-    """A Prometheus that holds the fleet and scrapes nothing."""
-    folder, port = scratch(), free_port()
+    """A Prometheus that holds the fleet."""
+    folder = scratch()
     with open(folder / "fleet", "wb") as file:
         file.writelines(exposition(fleet, b""))
         file.write(b"# EOF\n")
     subprocess.run(["promtool", "tsdb", "create-blocks-from", "--max-block-duration=200h",
                     "openmetrics", folder / "fleet", folder / "data"],
                    check=True, stdout=subprocess.DEVNULL)
-    with serving(port, "prometheus", f"--web.listen-address={LOOPBACK}:{port}",
-                 "--config.file=/dev/null", f"--storage.tsdb.path={folder}/data",
-                 "--storage.tsdb.retention.time=100y"):
-        server = PromQL(port)
-        wait_until("Prometheus", server.ready)
+    with prometheus_in(folder) as server:
         yield server
 
 
