@@ -18,6 +18,8 @@
 #include "fuzz.h"
 #include "glue/compat.h"
 #include "ingest/format/format.h"
+#include "ingest/format/message_labels.h"
+#include "ingest/format/slice.h"
 
 /* Coprime, so that the input's size reaches each combination. */
 static const Oid value_types[] = {FLOAT8OID, INT8OID, NUMERICOID};
@@ -26,6 +28,9 @@ static const Oid value_types[] = {FLOAT8OID, INT8OID, NUMERICOID};
 #define GAUGE_CHOICES 7
 #define DEFINITIONS \
 	(lengthof(value_types) * MAPPING_CHOICES * UNIT_CHOICES * GAUGE_CHOICES)
+
+static Stream *streams[DEFINITIONS];
+static Parser *parsers[DEFINITIONS];
 
 typedef struct Checker
 {
@@ -128,8 +133,6 @@ define_stream(const char *format, size_t choice)
 static Checker
 read_message(const char *format, size_t choice, Slice message)
 {
-	static Stream *streams[DEFINITIONS];
-	static Parser *parsers[DEFINITIONS];
 	Checker checker = {.sink = {check_sample, check_reject, check_start}};
 	char *copy = malloc(Max(message.size, 1));
 
@@ -162,21 +165,34 @@ is_server_json(Slice input)
 						 &no_action) == JSON_SUCCESS;
 }
 
+/*
+ * Declared types are meant to outlast their message.  So have the parser learn
+ * them first, and then empty its cache of labels by a change of labels.
+ */
+static Checker
+read_knowing_types(const char *format, size_t choice, Slice message)
+{
+	Label label = {LITERAL("a"), LITERAL("b")};
+	Slice labels;
+
+	read_message(format, choice, message);
+	REQUIRE(message_labels_build(&label, 1, &labels) == NULL);
+	parser_set_labels(parsers[choice], labels);
+	parser_set_labels(parsers[choice], LITERAL(""));
+	return read_message(format, choice, message);
+}
+
 void
 fuzz_format(const char *variant, Slice input)
 {
 	size_t choice = input.size % DEFINITIONS;
-	Checker checker = read_message(variant, choice, input);
+	Checker checker = read_knowing_types(variant, choice, input);
 	Checker again = read_message(variant, choice, input);
 	ListCell *cell;
 
-	/*
-	 * What a parser remembers from one message must not change the next.
-	 * Only a stream with gauges goes by earlier messages' declarations.
-	 */
-	if (checker.stream->gauges == NIL || strstr(variant, "json") != NULL)
-		REQUIRE(again.digest == checker.digest &&
-				list_length(again.rejects) == list_length(checker.rejects));
+	/* What else a parser remembers must not change the next message. */
+	REQUIRE(again.digest == checker.digest &&
+			list_length(again.rejects) == list_length(checker.rejects));
 	if (checker.bad_json)
 		REQUIRE(!is_server_json(input));
 	foreach (cell, checker.rejects)

@@ -5,7 +5,9 @@
 #ifndef HTTP_REMOTE_READ_CHUNKED_ANSWER_H
 #define HTTP_REMOTE_READ_CHUNKED_ANSWER_H
 
-#include "http/remote_read/remote_read.h"
+#include "nodes/pg_list.h"
+
+#include "http/remote_read/writer.h"
 
 /* Take a list of ReadSelection. */
 extern void chunked_answer_write(List *selections, RemoteReadWriter writer,

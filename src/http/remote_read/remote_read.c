@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "http/remote_read/chunked_answer.h"
+#include "http/remote_read/remote_read.h"
 #include "http/remote_read/sampled_answer.h"
 
 struct RemoteRead

@@ -7,12 +7,10 @@
 
 #include "utils/snapshot.h"
 
+#include "http/remote_read/writer.h"
 #include "store/catalog/stream.h"
 
 typedef struct RemoteRead RemoteRead;
-
-/* Takes the next bytes of the answer.  It may block, or raise an error. */
-typedef void (*RemoteReadWriter)(void *arg, const char *data, size_t size);
 
 /*
  * Read a request's body, and select its series, in the current memory context.

@@ -5,8 +5,8 @@
 #ifndef HTTP_REMOTE_READ_SAMPLED_ANSWER_H
 #define HTTP_REMOTE_READ_SAMPLED_ANSWER_H
 
-#include "http/remote_read/remote_read.h"
 #include "http/remote_read/selection.h"
+#include "http/remote_read/writer.h"
 
 typedef struct SampledAnswer SampledAnswer;
 
