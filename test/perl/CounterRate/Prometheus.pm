@@ -4,6 +4,7 @@ package CounterRate::Prometheus;
 
 use strict;
 use warnings;
+use feature 'state';
 
 use CounterRate::Test;
 use Exporter 'import';
@@ -17,7 +18,8 @@ use PostgreSQL::Test::Utils;
 # A test that is interrupted must still get to stop its programs.
 use sigtrap qw(die untrapped normal-signals);
 
-our @EXPORT = qw(start_prometheus start_vmagent start_node_exporter encode_body decode_answer);
+our @EXPORT = qw(start_prometheus start_vmagent start_node_exporter advance_procfs
+  encode_body decode_answer);
 
 my $http =
   HTTP::Tiny->new(timeout => $PostgreSQL::Test::Utils::timeout_default, no_proxy => ['127.0.0.1']);
@@ -31,7 +33,7 @@ sub start
 	my $self = bless { address => $address, parent => $$ }, __PACKAGE__;
 	$self->{pid} = fork // die "fork: $!";
 	exec(@command) or POSIX::_exit(1) if $self->{pid} == 0;
-	wait_until($command[0], sub { $http->get($self->url($ready_path))->{success} });
+	wait_until($command[0], sub { $self->get($ready_path)->{success} });
 	return $self;
 }
 
@@ -107,12 +109,55 @@ sub start_node_exporter
 	);
 }
 
+# Write the files of a busy host into a directory.  Each call moves it on, and
+# its counters have long been running.
+sub advance_procfs
+{
+	my ($procfs) = @_;
+	state %counters;
+	my $grow = sub {
+		my ($name, $count) = @_;
+		return join ' ',
+		  map { ($counters{"$name $_"} //= 1_000_000) += 1 + int rand 50 } 1 .. $count;
+	};
+	my %files = (
+		stat => join('', map { "$_ " . $grow->($_, 10) . "\n" } qw(cpu cpu0 cpu1)),
+		diskstats => join('', map { "8 0 $_ " . $grow->($_, 11) . "\n" } qw(sda sdb)),
+		'net/dev' =>
+		  "Inter-| Receive | Transmit\n face |bytes packets errs drop fifo frame compressed multicast"
+		  . "|bytes packets errs drop fifo colls carrier compressed\n"
+		  . join('', map { "$_: " . $grow->($_, 16) . "\n" } qw(lo eth0 eth1)),
+		meminfo => sprintf("MemTotal: 8000000 kB\nMemAvailable: %d kB\n", 1 + rand 8e6),
+		loadavg => sprintf("%.2f %.2f %.2f 1/100 1\n", map { rand 4 } 1 .. 3)
+	);
+	mkdir "$procfs/net";
+	for my $name (sort keys %files)
+	{
+		append_to_file("$procfs/new", $files{$name});
+		rename "$procfs/new", "$procfs/$name" or die "rename: $!";
+	}
+	return;
+}
+
 sub address { return shift->{address} }
 
 sub url
 {
 	my ($self, $path) = @_;
 	return "http://$self->{address}$path";
+}
+
+# These give HTTP::Tiny's result.
+sub get
+{
+	my ($self, $path) = @_;
+	return $http->get($self->url($path));
+}
+
+sub post
+{
+	my ($self, $path, $body) = @_;
+	return $http->post($self->url($path), { content => $body });
 }
 
 # The result of a call of Prometheus' API, such as query.  Dies on a warning too,
