@@ -3,10 +3,8 @@
  *	  The json format: any objects, with the time, labels and metrics at paths
  *	  that the stream gives.
  *
- * A document is a record, and so is each element of an array that a path enters
- * with "[]".  The paths that lead into the same records make up a scope.  A
- * record has the metrics of its own scope, with the time and labels of that and
- * the scopes around it.
+ * A record has the metrics of its own scope, with the time and labels of that
+ * and the scopes around it; see json_paths.h.
  */
 #include "postgres.h"
 
@@ -14,44 +12,16 @@
 
 #include "ingest/format/json.h"
 #include "ingest/format/json_document.h"
+#include "ingest/format/json_paths.h"
 #include "ingest/format/record.h"
-
-#define ELEMENTS "[]"
 
 /* A path this long is too long for a metric in any encoding. */
 #define LONG_PATH (MAX_MULTIBYTE_CHAR_LEN * (SERIES_MAX_METRIC_BYTES + 1))
 
-/* Something that the stream reads, and what the record has there. */
-typedef struct Field
-{
-	Slice path; /* within its scope, followed by a NUL */
-	JsonItem item;
-
-	/* The elements of an array would each read these again, however long. */
-	bool faulty; /* the item is no time or label */
-	bool has_time;
-	TimestampTz time;
-
-	Slice name;
-	MetricType type;
-} Field;
-
-typedef struct Scope
-{
-	Slice path;	  /* from the document, such as "ports[]" */
-	Field *array; /* in the scope around it */
-	List *fields; /* sorted by path, so that those within an object are adjacent
-				   */
-	List *metrics; /* those of them that are */
-	List *inner;   /* of Scope */
-} Scope;
-
 typedef struct JsonState
 {
-	Scope document;
-	JsonItem document_item;
-	List *times; /* of Field, in all scopes */
-	List *labels;
+	JsonPaths paths;
+	JsonItem item; /* the document */
 
 	/* For the patterns */
 	MetricRules rules;
@@ -69,133 +39,6 @@ typedef struct Record
 	TimestampTz time;
 } Record;
 
-static Field *
-add_field(Scope *scope, const char *path, size_t size)
-{
-	Field *field = palloc0(sizeof(Field));
-
-	field->path = (Slice){pnstrdup(path, size), (int) size};
-	scope->fields = lappend(scope->fields, field);
-	return field;
-}
-
-/* Where a path next enters an array, or NULL. */
-static const char *
-find_elements(const char *path)
-{
-	for (const char *p = path; (p = strstr(p, ELEMENTS)) != NULL; p++)
-		if (p[2] == '\0' || p[2] == '.' || strncmp(p + 2, ELEMENTS, 2) == 0)
-			return p;
-	return NULL;
-}
-
-/* Find or make the scope of a path, and leave in *rest what follows it. */
-static Scope *
-enter_scope(Scope *scope, const char *path, const char **rest)
-{
-	const char *brackets;
-
-	*rest = path;
-	for (int depth = 0;
-		 depth < MESSAGE_MAX_DEPTH && (brackets = find_elements(*rest)) != NULL;
-		 depth++)
-	{
-		Slice prefix = slice_between(path, brackets + strlen(ELEMENTS));
-		Scope *inner = NULL;
-		ListCell *cell;
-
-		foreach (cell, scope->inner)
-			if (slice_is(((Scope *) lfirst(cell))->path, prefix))
-				inner = lfirst(cell);
-		if (inner == NULL)
-		{
-			inner = palloc0(sizeof(Scope));
-			inner->path = prefix;
-			inner->array = add_field(scope, *rest, brackets - *rest);
-			scope->inner = lappend(scope->inner, inner);
-		}
-		scope = inner;
-		*rest = slice_end(prefix) + (*slice_end(prefix) == '.');
-	}
-	return scope;
-}
-
-static void
-add_named_field(Scope *scope, List **list, const char *path, Slice name,
-				MetricType type)
-{
-	Field *field = add_field(scope, path, strlen(path));
-
-	field->name = name;
-	field->type = type;
-	if (list == NULL)
-		list = &scope->metrics;
-	*list = lappend(*list, field);
-}
-
-/* Add to "list" or, given none, to the metrics.  A key may hold brackets too.
- */
-static void
-add_path(JsonState *state, List **list, const char *name, const char *path,
-		 MetricType type)
-{
-	const char *whole = slice_from_server(path).data;
-	const char *rest;
-	Scope *scope = enter_scope(&state->document, whole, &rest);
-
-	add_named_field(&state->document, list, whole, slice_from_server(name),
-					type);
-	if (scope != &state->document)
-		add_named_field(scope, list, rest, slice_from_server(name), type);
-}
-
-static void
-add_pattern(JsonState *state, const char *pattern)
-{
-	const char *rest;
-	Scope *scope =
-		enter_scope(&state->document, slice_from_server(pattern).data, &rest);
-
-	if (scope != &state->document &&
-		memchr(scope->path.data, '*', scope->path.size))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("invalid pattern \"%s\"", pattern),
-				errdetail("The path to an array must be spelled out."));
-}
-
-static void
-add_mappings(JsonState *state, List **list, List *mappings, MetricType type)
-{
-	ListCell *cell;
-
-	foreach (cell, mappings)
-	{
-		const Mapping *mapping = lfirst(cell);
-
-		if (mapping->pattern)
-			add_pattern(state, mapping->path);
-		else
-			add_path(state, list, mapping->name, mapping->path, type);
-	}
-}
-
-static int
-compare_fields(const ListCell *a, const ListCell *b)
-{
-	return slice_compare(((Field *) lfirst(a))->path,
-						 ((Field *) lfirst(b))->path);
-}
-
-static void
-sort_fields(Scope *scope)
-{
-	ListCell *cell;
-
-	list_sort(scope->fields, compare_fields);
-	foreach (cell, scope->inner)
-		sort_fields(lfirst(cell));
-}
-
 static void *
 prepare(const Stream *stream)
 {
@@ -207,12 +50,7 @@ prepare(const Stream *stream)
 				errhint("Name the fields that hold counters, as in counters => "
 						"'{bytes_in=network.in.bytes}'."));
 
-	state->document.path = LITERAL("");
-	add_path(state, &state->times, "ts", stream->time_field, METRIC_UNKNOWN);
-	add_mappings(state, &state->labels, stream->labels, METRIC_UNKNOWN);
-	add_mappings(state, NULL, stream->counters, METRIC_COUNTER);
-	add_mappings(state, NULL, stream->gauges, METRIC_GAUGE);
-	sort_fields(&state->document);
+	json_paths_init(&state->paths, stream);
 	state->rules = metric_rules_make(stream);
 	state->rules.all_counters = false;
 	initStringInfo(&state->path);
@@ -301,7 +139,7 @@ static void
 collect(JsonReader *reader)
 {
 	JsonState *state = reader->parser->state;
-	const Scope *document = &state->document;
+	const Scope *document = &state->paths.document;
 	const char *start = reader->next - 1;
 
 	/* An error may have cut the last document short within an array. */
@@ -309,17 +147,16 @@ collect(JsonReader *reader)
 	clear_fields(document);
 	collect_object(reader, list_head(document->fields),
 				   list_length(document->fields), 0);
-	state->document_item =
-		(JsonItem){start, (int) (reader->next - start), ITEM_OBJECT};
+	state->item = (JsonItem){start, (int) (reader->next - start), ITEM_OBJECT};
 }
 
 static inline bool
 read_time(Record *record)
 {
-	Field *field = llast(record->state->times);
+	Field *field = llast(record->state->paths.times);
 
 	if (field->item.type == ITEM_NULL)
-		field = linitial(record->state->times);
+		field = linitial(record->state->paths.times);
 	if (!field->has_time && !field->faulty)
 	{
 		field->has_time =
@@ -337,7 +174,7 @@ read_labels(Record *record)
 {
 	ListCell *cell;
 
-	foreach (cell, record->state->labels)
+	foreach (cell, record->state->paths.labels)
 	{
 		Field *label = lfirst(cell);
 		Slice value;
@@ -538,7 +375,7 @@ emit(Parser *parser)
 {
 	const JsonState *state = parser->state;
 
-	emit_record(parser, &state->document, state->document_item);
+	emit_record(parser, &state->paths.document, state->item);
 }
 
 static void
