@@ -44,6 +44,8 @@ static const Target targets[] = {
 	{"url", fuzz_url, NULL},
 	{"selector", fuzz_selector, NULL},
 	{"regex", fuzz_regex, NULL},
+	{"http_head", fuzz_http_head, NULL},
+	{"http_body", fuzz_http_body, NULL},
 	{"summary_text", fuzz_type_text, "counter_summary"},
 	{"summary_binary", fuzz_type_binary, "counter_summary"},
 	{"series_text", fuzz_type_text, "counter_series"},

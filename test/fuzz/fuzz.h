@@ -36,6 +36,8 @@ extern void fuzz_settings(const char *variant, Slice input);
 extern void fuzz_url(const char *variant, Slice input);
 extern void fuzz_selector(const char *variant, Slice input);
 extern void fuzz_regex(const char *variant, Slice input);
+extern void fuzz_http_head(const char *variant, Slice input);
+extern void fuzz_http_body(const char *variant, Slice input);
 extern void fuzz_type_text(const char *variant, Slice input);
 extern void fuzz_type_binary(const char *variant, Slice input);
 
