@@ -115,6 +115,12 @@ CALL send('two',
     snappy(symbols('', '__name__', 'a') || bytes(5, bytes(1, '\x010201') || at(0, 1))),
     snappy(decode(repeat('2200', 1000001), 'hex')));
 SELECT reason FROM reasons WHERE stream = 'two'::regclass;
+
+-- A stale mark after the start does not keep a counter from its zero; one at the start does.
+CALL send('two', snappy(symbols('', '__name__', 'after', 'at')
+    || bytes(5, bytes(1, '\x0102') || sample('\x7ff0000000000002', 1767607201000) || at(9, 6, number(3, 1767607200000)))
+    || bytes(5, bytes(1, '\x0103') || sample('\x7ff0000000000002', 1767607200000) || at(9, 6, number(3, 1767607200000)))));
+SELECT metric, ts, value FROM two WHERE metric IN ('after', 'at') ORDER BY 1, 2;
 DROP FOREIGN TABLE two;
 
 -- A reject of either version can be fed again.  Only what is named is kept or rejected.
