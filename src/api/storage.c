@@ -7,6 +7,8 @@
 #include "catalog/objectaddress.h"
 #include "fmgr.h"
 #include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
@@ -51,11 +53,14 @@ counter_rate_series_rows(PG_FUNCTION_ARGS)
 	{
 		const Series *series = lfirst(cell);
 		Datum row[] = {Int64GetDatum(series->id),
-					   PointerGetDatum(series->metric),
-					   JsonbPGetDatum(series->labels)};
+					   CStringGetTextDatum(series_metric(series).data),
+					   JsonbPGetDatum(series_labels(series))};
 		bool nulls[lengthof(row)] = {0};
 
 		tuplestore_putvalues(result->setResult, result->setDesc, row, nulls);
+		pfree(DatumGetPointer(row[1]));
+		pfree(DatumGetPointer(row[2]));
+		CHECK_FOR_INTERRUPTS();
 	}
 	return (Datum) 0;
 }

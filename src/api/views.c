@@ -363,7 +363,7 @@ list_metrics(const Stream *stream)
 
 	foreach (cell, all)
 		metrics = append_metric(
-			metrics, text_to_cstring(((Series *) lfirst(cell))->metric), 1);
+			metrics, series_metric(lfirst(cell)).data, 1);
 	foreach (cell, named)
 		if (!((Mapping *) lfirst(cell))->pattern)
 			metrics =

@@ -108,9 +108,9 @@ columns_store_series(const Columns *columns, const Series *series,
 
 		slot->tts_isnull[i] = false;
 		if (role == COLUMN_METRIC)
-			*datum = PointerGetDatum(series->metric);
+			*datum = CStringGetTextDatum(series_metric(series).data);
 		else if (role == COLUMN_LABELS)
-			*datum = PointerGetDatum(series->labels);
+			*datum = PointerGetDatum(series_labels(series));
 		else if (role == COLUMN_SERIES_ID)
 			*datum = Int64GetDatum(series->id);
 		else if (role == COLUMN_LABEL &&

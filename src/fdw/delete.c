@@ -245,7 +245,7 @@ delete_direct(ForeignScanState *node)
 	foreach (cell, selection->series)
 	{
 		Series *series = lfirst(cell);
-		CrCursor *cursor = reader_open(selection->reader, series->id);
+		CrCursor *cursor = reader_open(selection->reader, series);
 		const CrBlock *block;
 
 		CHECK_FOR_INTERRUPTS();

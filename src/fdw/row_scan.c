@@ -69,7 +69,7 @@ next_block(RowScan *scan)
 		if (scan->next_series == list_length(selection->series))
 			return false;
 		series = list_nth(selection->series, scan->next_series++);
-		scan->cursor = series_open_rows(selection->reader, series->id);
+		scan->cursor = series_open_rows(selection->reader, series);
 		if (selection->latest)
 			cr_cursor_keep_latest(scan->cursor);
 		scan->series = selection_focus(selection, series)->ecxt_scantuple;

@@ -143,7 +143,7 @@ is_first_sample(const Candidate *candidate, CrCursor *cursor, CrKind kind)
 }
 
 static Reader *
-read_candidates(List *candidates, const Stream *stream, Snapshot snapshot)
+read_candidates(List *candidates, const Stream *stream, Snapshot snapshot, List **series)
 {
 	SeriesFilter filter = {.ids =
 							   palloc(sizeof(int64) * list_length(candidates))};
@@ -160,9 +160,8 @@ read_candidates(List *candidates, const Stream *stream, Snapshot snapshot)
 		until = Max(until, candidate->time);
 	}
 	filter.id_count = series_ids_sort(filter.ids, filter.id_count);
-	return reader_begin(stream, snapshot,
-						series_find(stream, snapshot, &filter), since, until,
-						false);
+	*series = series_find(stream, snapshot, &filter);
+	return reader_begin(stream, snapshot, *series, since, until, false);
 }
 
 /* The candidates that get their zero. */
@@ -170,17 +169,22 @@ static List *
 choose_candidates(List *candidates, const Stream *stream)
 {
 	List *chosen = NIL;
+	List *found;
 	Reader *reader;
 	ListCell *cell;
 
 	PushActiveSnapshot(GetLatestSnapshot());
-	reader = read_candidates(candidates, stream, GetActiveSnapshot());
+	reader = read_candidates(candidates, stream, GetActiveSnapshot(), &found);
 	foreach (cell, candidates)
 	{
 		Candidate *candidate = lfirst(cell);
-		CrCursor *cursor = reader_open(reader, candidate->series_id);
+		const Series *series = series_with_id(found, candidate->series_id);
+		CrCursor *cursor;
 
 		CHECK_FOR_INTERRUPTS();
+		if (series == NULL)
+			continue;
+		cursor = reader_open(reader, series);
 		if (candidate->start < candidate->time &&
 			is_first_sample(candidate, cursor, stream->kind))
 			chosen = lappend(chosen, candidate);

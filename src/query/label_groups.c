@@ -70,40 +70,18 @@ append_to_key(StringInfo key, Slice text)
 	appendStringInfoChar(key, '\0');
 }
 
-static int
-compare_labels(const void *a, const void *b)
-{
-	return slice_compare(((const Label *) a)->name, ((const Label *) b)->name);
-}
-
 static void
 append_all_labels(StringInfo key, const Series *series, const char *ignored)
 {
-	JsonbIterator *iterator = JsonbIteratorInit(&series->labels->root);
-	Label *labels = palloc(JB_ROOT_COUNT(series->labels) * sizeof(Label));
-	JsonbIteratorToken token;
-	JsonbValue item;
-	int count = 0;
-
-	while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
+	for (int i = 0; i < series_label_count(series); i++)
 	{
-		if (token == WJB_KEY)
-			labels[count].name =
-				(Slice){item.val.string.val, item.val.string.len};
-		else if (token == WJB_VALUE)
-			labels[count++].value =
-				(Slice){item.val.string.val, item.val.string.len};
+		Label label = series_label_at(series, i);
+
+		if (ignored != NULL && strcmp(label.name.data, ignored) == 0)
+			continue;
+		append_to_key(key, label.name);
+		append_to_key(key, label.value);
 	}
-	qsort(labels, count, sizeof(Label), compare_labels);
-	for (int i = 0; i < count; i++)
-		if (ignored == NULL ||
-			slice_compare(labels[i].name, (Slice){ignored, strlen(ignored)}) !=
-				0)
-		{
-			append_to_key(key, labels[i].name);
-			append_to_key(key, labels[i].value);
-		}
-	pfree(labels);
 }
 
 Slice

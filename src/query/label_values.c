@@ -28,6 +28,25 @@ group_has_samples(SourceReader *reader, const SeriesGroup *group)
 	return found;
 }
 
+/* Return false if the source has no index, or that has no value. */
+static bool
+list_from_index(const LabelValuesQuery *query, ValueReceiver receive, void *arg)
+{
+	SeriesSource *source = query->source;
+	List *values;
+	ListCell *cell;
+
+	if (source->values == NULL)
+		return false;
+	values = source->values(source, query->matchers, query->label);
+	if (values == NIL)
+		return false;
+	warn_of_unknown_names(source, NIL, query->matchers, NIL);
+	foreach (cell, values)
+		receive(arg, (Slice){lfirst(cell), (int) strlen(lfirst(cell))});
+	return true;
+}
+
 void
 label_values_run(const LabelValuesQuery *query, ValueReceiver receive,
 				 void *arg)
@@ -41,7 +60,8 @@ label_values_run(const LabelValuesQuery *query, ValueReceiver receive,
 	List *series;
 	LabelGroups groups;
 
-	if (query->since >= query->until)
+	if (query->since >= query->until ||
+ (!has_range && list_from_index(query, receive, arg)))
 		return;
 	request.until -= query->until != DT_NOEND;
 	series = has_range ? source->select(source, query->matchers, &request)

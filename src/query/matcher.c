@@ -78,9 +78,9 @@ matchers_accept(List *matchers, const Series *series)
 }
 
 static bool
-test_series(void *matchers, const Series *series)
+test_value(void *matcher, const char *value)
 {
-	return matchers_accept(matchers, series);
+	return matcher_accepts(matcher, (Slice){value, (int) strlen(value)});
 }
 
 /* The index holds the labels that series have, not those that they lack. */
@@ -92,32 +92,48 @@ is_indexed(const Matcher *matcher)
 								   : !matcher_accepts(matcher, (Slice){"", 0}));
 }
 
+static void
+add_match(SeriesFilter *filter, char *label, List *values)
+{
+	LabelMatch *match = palloc(sizeof(LabelMatch));
+
+	*match = (LabelMatch){label, values};
+	filter->labels = lappend(filter->labels, match);
+}
+
+static void
+add_test(SeriesFilter *filter, Matcher *matcher)
+{
+	LabelTest *test = palloc(sizeof(LabelTest));
+
+	*test = (LabelTest){matcher->label ? matcher->label : "", test_value, matcher};
+	filter->tests = lappend(filter->tests, test);
+}
+
 void
 matchers_apply(SeriesQuery *query, List *matchers)
 {
 	SeriesFilter filter = {0};
-	List *unindexed = NIL;
 	ListCell *cell;
 
 	foreach (cell, matchers)
 	{
 		Matcher *matcher = lfirst(cell);
 
-		if (is_indexed(matcher) && matcher->label != NULL)
+		/* No label has the empty name, which in a test means the metric. */
+		if (matcher->label != NULL && matcher->label[0] == '\0')
 		{
-			LabelMatch *match = palloc(sizeof(LabelMatch));
-
-			*match = (LabelMatch){matcher->label, matcher->values};
-			filter.labels = lappend(filter.labels, match);
+			if (!test_value(matcher, ""))
+				add_match(&filter, matcher->label, NIL);
 		}
+		else if (is_indexed(matcher) && matcher->label != NULL)
+			add_match(&filter, matcher->label, matcher->values);
 		else if (is_indexed(matcher) && filter.metrics == NIL)
 			filter.metrics = matcher->values;
 		else
-			unindexed = lappend(unindexed, matcher);
+			add_test(&filter, matcher);
 	}
 	query->filter = filter;
-	query->test = unindexed != NIL ? test_series : NULL;
-	query->arg = unindexed;
 }
 
 char *

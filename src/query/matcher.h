@@ -42,7 +42,7 @@ extern bool matcher_accepts(const Matcher *matcher, Slice value);
 /* The rest take a list of Matcher, of which all must hold. */
 extern bool matchers_accept(List *matchers, const Series *series);
 
-/* Set a query's filter and test, so that it selects those series. */
+/* Set a query's filter, so that it selects those series. */
 extern void matchers_apply(SeriesQuery *query, List *matchers);
 
 /* The only metric that they can select, or NULL if there may be several. */

@@ -174,7 +174,7 @@ series_merge_begin(Reader *reader, Series *const *series, int count)
 					  Min(fan_in, count - i * fan_in));
 		else
 			merge->inputs[i].rest.cursor =
-				series_open_rows(reader, series[i]->id);
+				series_open_rows(reader, series[i]);
 	}
 
 	merge->heap = palloc(merge->input_count * sizeof(HeapNode));

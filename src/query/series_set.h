@@ -44,24 +44,18 @@ extern List *series_select(const SeriesQuery *query);
  */
 extern Reader *series_read(const SeriesQuery *query, List *series);
 
-/* Its metric, which is not copied. */
-extern Slice series_metric(const Series *series);
-
-/* Set "value" to a label's, which is not copied, or return false. */
-extern bool series_label(const Series *series, const char *name, Slice *value);
-
 /* A cursor over the samples that are rows of the relation: no stale marks. */
 static inline CrCursor *
-series_open_rows(Reader *reader, int64 id)
+series_open_rows(Reader *reader, const Series *series)
 {
-	CrCursor *cursor = reader_open(reader, id);
+	CrCursor *cursor = reader_open(reader, series);
 
 	cr_cursor_set_view(cursor, CR_VIEW_ROWS, false);
 	return cursor;
 }
 
 /* Whether a reader has any of those to give of a series. */
-extern bool series_has_samples(Reader *reader, int64 id);
+extern bool series_has_samples(Reader *reader, const Series *series);
 
 /* For messages: its metric and labels. */
 extern char *series_name(const Series *series);

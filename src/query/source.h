@@ -39,7 +39,13 @@ struct SeriesSource
 	/* The Series that a list of Matcher accepts, whose samples go unread. */
 	List *(*find)(SeriesSource *source, List *matchers);
 
-	/* The same, for reading.  It is called once. */
+	/*
+	 * Optional: the values of a label, or of METRIC_LABEL, among those.  They
+	 * are a list of char *, each once and in order.
+	 */
+	List *(*values)(SeriesSource *source, List *matchers, const char *label);
+
+	/* As "find", for reading.  It is called once. */
 	List *(*select)(SeriesSource *source, List *matchers,
 					const SampleRequest *request);
 

@@ -34,6 +34,19 @@ find_series(SeriesSource *source, List *matchers)
 }
 
 static List *
+list_values(SeriesSource *source, List *matchers, const char *label)
+{
+	SeriesQuery query = {0};
+
+	if (label[0] == '\0')
+		return NIL;
+	matchers_apply(&query, matchers);
+	return series_label_values(source->stream, ((StreamSource *) source)->snapshot,
+							   strcmp(label, METRIC_LABEL) == 0 ? "" : label,
+							   &query.filter);
+}
+
+static List *
 select_series(SeriesSource *source, List *matchers,
 			  const SampleRequest *request)
 {
@@ -43,7 +56,7 @@ select_series(SeriesSource *source, List *matchers,
 static CrCursor *
 open_cursor(SourceReader *reader, const Series *series)
 {
-	return reader_open(((StreamReader *) reader)->reader, series->id);
+	return reader_open(((StreamReader *) reader)->reader, series);
 }
 
 static void
@@ -115,6 +128,7 @@ stream_source_open(const Stream *stream)
 							  .declared_labels = names_of(stream->labels),
 							  .value_type = value_type_of(stream->value_type),
 							  .find = find_series,
+							  .values = list_values,
 							  .select = select_series,
 							  .read = read_series,
 							  .newest = newest_sample},

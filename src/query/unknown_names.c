@@ -67,20 +67,12 @@ consider(NameSearch *search, Slice other)
 static void
 consider_series(NameSearch *search, const Series *series)
 {
-	JsonbIterator *iterator;
-	JsonbIteratorToken token;
-	JsonbValue item;
-
 	CHECK_FOR_INTERRUPTS();
 	if (!search->is_label)
-	{
 		consider(search, series_metric(series));
-		return;
-	}
-	iterator = JsonbIteratorInit(&series->labels->root);
-	while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
-		if (token == WJB_KEY)
-			consider(search, (Slice){item.val.string.val, item.val.string.len});
+	else
+		for (int i = 0; i < series_label_count(series); i++)
+			consider(search, series_label_at(series, i).name);
 }
 
 static void
@@ -94,6 +86,22 @@ warn(const NameSearch *search, const SeriesSource *source)
 				 ? errhint("The nearest name is \"%.*s\".",
 						   search->nearest.size, search->nearest.data)
 				 : 0));
+}
+
+static List *
+only_metric(const char *metric)
+{
+	return list_make1(matcher_create(METRIC_LABEL, MATCH_EQUAL, metric));
+}
+
+static bool
+is_in_index(SeriesSource *source, const char *metric, const NameSearch *search)
+{
+	if (!search->is_label)
+		return source->values(source, only_metric(search->name), METRIC_LABEL) != NIL;
+	return (metric != NULL &&
+			source->values(source, only_metric(metric), search->name) != NIL) ||
+		   source->values(source, NIL, search->name) != NIL;
 }
 
 /* Series of the metric are likely to have a name, and are far fewer than all.
@@ -113,10 +121,11 @@ check_name(SeriesSource *source, const char *metric, NameSearch *search)
 			return;
 		consider(search, (Slice){declared, strlen(declared)});
 	}
-	if (metric != NULL &&
+	if (source->values != NULL && is_in_index(source, metric, search))
+		return;
+	if (source->values == NULL && metric != NULL &&
 		is_among(search,
-				 source->find(source, list_make1(matcher_create(
-										  METRIC_LABEL, MATCH_EQUAL, metric)))))
+				 source->find(source, only_metric(metric))))
 		return;
 	all = source->find(source, NIL);
 	if (is_among(search, all))

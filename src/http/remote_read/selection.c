@@ -65,27 +65,21 @@ to_utf8(const char *data, int size)
 static Slice
 spell_labels(const Series *series)
 {
-	JsonbIterator *members = JsonbIteratorInit(&series->labels->root);
-	Label *labels = palloc(sizeof(Label) * (JB_ROOT_COUNT(series->labels) + 1));
+	int count = 1 + series_label_count(series);
+	Label *labels = palloc(count * sizeof(Label));
 	Slice metric = series_metric(series);
-	JsonbIteratorToken token;
-	JsonbValue item;
 	StringInfoData text;
-	int count = 1;
 
 	labels[0] =
 		(Label){LITERAL(METRIC_LABEL), to_utf8(metric.data, metric.size)};
-	while ((token = JsonbIteratorNext(&members, &item, true)) != WJB_DONE)
+	for (int i = 1; i < count; i++)
 	{
-		if (token == WJB_KEY)
-			labels[count].name =
-				to_utf8(item.val.string.val, item.val.string.len);
-		if (token != WJB_VALUE)
-			continue;
-		if (slice_is(labels[count].name, LITERAL(METRIC_LABEL)))
-			labels[count].name = LITERAL("exported_" METRIC_LABEL);
-		labels[count++].value =
-			to_utf8(item.val.string.val, item.val.string.len);
+		Label label = series_label_at(series, i - 1);
+
+		labels[i] = (Label){to_utf8(label.name.data, label.name.size),
+							to_utf8(label.value.data, label.value.size)};
+		if (slice_is(labels[i].name, LITERAL(METRIC_LABEL)))
+			labels[i].name = LITERAL("exported_" METRIC_LABEL);
 	}
 	qsort(labels, count, sizeof(Label), compare_names);
 
@@ -203,7 +197,7 @@ read_selection_open(ReadSelection *selection, int series)
 {
 	close_series(selection);
 	selection->cursor =
-		reader_open(selection->reader, selection->series[series].series->id);
+		reader_open(selection->reader, selection->series[series].series);
 }
 
 static bool

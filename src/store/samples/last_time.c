@@ -35,7 +35,7 @@ latest_time(const Stream *stream, CrTime limit)
 
 	foreach (cell, all)
 	{
-		CrCursor *cursor = reader_open(reader, ((Series *) lfirst(cell))->id);
+		CrCursor *cursor = reader_open(reader, lfirst(cell));
 		const CrBlock *block;
 
 		while ((block = cr_cursor_next(cursor)) != NULL)

@@ -36,13 +36,6 @@ typedef struct Location
 	ItemPointerData row;
 } Location;
 
-/* One of a series' numbers. */
-typedef struct Wanted
-{
-	int64 id;
-	int64 number;
-} Wanted;
-
 typedef struct OpenSeries
 {
 	CrCursor *cursor;
@@ -54,9 +47,6 @@ struct Reader
 	MemoryContext memory;
 	CrKind kind;
 	SampleSearch search;
-	Wanted *wanted; /* by id and number; NO_NUMBER is that of version 1 */
-	int *places;	/* of each of those in the search */
-	int wanted_count;
 	OldReader *old; /* NULL if there is no need */
 
 	CrBuffer locations; /* of Location */
@@ -69,66 +59,32 @@ struct Reader
 	CrCursorStats stats; /* of cursors that were released */
 };
 
-#define COMPARE(x, y) (((x) > (y)) - ((x) < (y)))
-
-#define ST_SORT sort_by_id
-#define ST_ELEMENT_TYPE Wanted
-#define ST_COMPARE(a, b) \
-	((a)->id != (b)->id ? COMPARE((a)->id, (b)->id) \
-						: COMPARE((a)->number, (b)->number))
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
-
-static void
-list_wanted(Reader *reader, List *series)
-{
-	CrBuffer wanted = {0};
-	ListCell *cell;
-
-	cr_buffer_room(&wanted, list_length(series) * sizeof(Wanted));
-	foreach (cell, series)
-		for (const Series *one = lfirst(cell); one != NULL; one = one->twin)
-			cr_write_bytes(&wanted, &(Wanted){one->id, one->number},
-						   sizeof(Wanted));
-	reader->wanted = (Wanted *) wanted.data;
-	reader->wanted_count = (int) (wanted.size / sizeof(Wanted));
-	sort_by_id(reader->wanted, reader->wanted_count);
-}
-
 /* Set the numbers to search for, and begin on the series of version 1. */
 static void
-list_numbers(Reader *reader)
+list_numbers(Reader *reader, List *series)
 {
 	SampleSearch *search = &reader->search;
-	int count = reader->wanted_count;
-	int64 *numbers = palloc(count * sizeof(int64));
-	Wanted *by_number = palloc(count * sizeof(Wanted));
+	CrBuffer numbers = {0};
 	CrBuffer old = {0};
+	ListCell *cell;
 
-	for (int i = 0; i < count; i++)
-		by_number[i] = (Wanted){reader->wanted[i].number, i};
-	sort_by_id(by_number, count);
-	reader->places = palloc(count * sizeof(int));
-	for (int i = 0; i < count; i++)
-	{
-		int64 number = by_number[i].id;
-		int64 at = by_number[i].number;
-
-		if (number == NO_NUMBER)
-			cr_write_bytes(&old, &reader->wanted[at].id, sizeof(int64));
-		else if (search->count == 0 || numbers[search->count - 1] != number)
-			numbers[search->count++] = number;
-		reader->places[at] = search->count - 1;
-	}
-	pfree(by_number);
-	search->numbers = numbers;
+	cr_buffer_room(&numbers, list_length(series) * sizeof(int64));
+	foreach (cell, series)
+		for (const Series *one = lfirst(cell); one != NULL; one = one->twin)
+		{
+			if (one->number == NO_NUMBER)
+				cr_write_bytes(&old, &one->id, sizeof(int64));
+			else
+				cr_write_bytes(&numbers, &one->number, sizeof(int64));
+		}
+	search->numbers = (int64 *) numbers.data;
+	search->count = series_ids_sort((int64 *) numbers.data,
+									(int) (numbers.size / sizeof(int64)));
 	if (old.size > 0)
 		reader->old = old_reader_begin(
 			search->stream, search->snapshot, (int64 *) old.data,
-			(int) (old.size / sizeof(int64)), search->since, search->until,
-			search->earlier);
+			series_ids_sort((int64 *) old.data, (int) (old.size / sizeof(int64))),
+			search->since, search->until, search->earlier);
 }
 
 static void
@@ -186,8 +142,7 @@ reader_begin(const Stream *stream, Snapshot snapshot, List *series,
 									.visit = note_fragment,
 									.arg = reader};
 	reader->kind = stream->kind;
-	list_wanted(reader, series);
-	list_numbers(reader);
+	list_numbers(reader, series);
 
 	size = (reader->search.count / SERIES_PER_LIST + 1) * sizeof(int32);
 	reader->last = memset(palloc(size), -1, size);
@@ -196,22 +151,18 @@ reader_begin(const Stream *stream, Snapshot snapshot, List *series,
 	return reader;
 }
 
-/* The place of a series' first entry in "wanted", if it has any. */
+/* The place of a number in the search. */
 static int
-find_wanted(const Reader *reader, int64 id)
+find_number(const SampleSearch *search, int64 number)
 {
 	int low = 0;
 
-	for (int count = reader->wanted_count; count > 1; count -= count / 2)
-		low += reader->wanted[low + count / 2 - 1].id < id ? count / 2 : 0;
+	for (int count = search->count; count > 1; count -= count / 2)
+		low += search->numbers[low + count / 2 - 1] < number ? count / 2 : 0;
+	if (search->count == 0 || search->numbers[low] != number)
+		elog(ERROR, "series number " INT64_FORMAT " is not one of the reader's",
+			 number);
 	return low;
-}
-
-bool
-reader_has(const Reader *reader, int64 series_id)
-{
-	return reader->wanted_count > 0 &&
-		   reader->wanted[find_wanted(reader, series_id)].id == series_id;
 }
 
 /* Where one fragment is. */
@@ -312,29 +263,24 @@ take_spare(Reader *reader)
 }
 
 CrCursor *
-reader_open(Reader *reader, int64 series_id)
+reader_open(Reader *reader, const Series *series)
 {
 	const SampleSearch *search = &reader->search;
-	int at = find_wanted(reader, series_id);
 	OpenSeries *open;
 	MemoryContext caller;
 	FragmentSet set = {reader->kind};
 
-	if (reader->wanted_count == 0 || reader->wanted[at].id != series_id)
-		elog(ERROR, "series " INT64_FORMAT " is not one of the reader's",
-			 series_id);
 	open = take_spare(reader);
 	caller = MemoryContextSwitchTo(open->memory);
 	open->cursor = set.cursor = cr_cursor_create(reader->kind);
 	cr_cursor_reset(open->cursor, search->since, search->until,
 					search->earlier);
-	for (; at < reader->wanted_count && reader->wanted[at].id == series_id;
-		 at++)
+	for (; series != NULL; series = series->twin)
 	{
-		if (reader->wanted[at].number == NO_NUMBER)
-			old_reader_add(reader->old, series_id, &set);
+		if (series->number == NO_NUMBER)
+			old_reader_add(reader->old, series->id, &set);
 		else
-			add_fragments(reader, reader->places[at], &set);
+			add_fragments(reader, find_number(search, series->number), &set);
 	}
 	fragment_set_finish(&set);
 	MemoryContextSwitchTo(caller);

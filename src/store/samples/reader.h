@@ -28,10 +28,8 @@ extern Reader *reader_begin(const Stream *stream, Snapshot snapshot,
  * may be open at once.  As it is read it allocates in the current memory
  * context, which must last until then.
  */
-extern CrCursor *reader_open(Reader *reader, int64 series_id);
+extern CrCursor *reader_open(Reader *reader, const Series *series);
 extern void reader_release(Reader *reader, CrCursor *cursor);
-
-extern bool reader_has(const Reader *reader, int64 series_id);
 
 extern CrCursorStats reader_stats(const Reader *reader);
 extern void reader_end(Reader *reader);

@@ -32,6 +32,7 @@ struct Recheck
 	int changed_count;
 	int64 *corrected; /* and of those that a deleting transaction added to */
 	int corrected_count;
+	List *found; /* of Series */
 	Reader *reader; /* of the changed series, as they are now */
 
 	/* Where the last sample was looked for. */
@@ -50,7 +51,6 @@ recheck_begin(const Stream *stream, Snapshot snapshot)
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	Recheck *recheck = palloc0(sizeof(Recheck));
 	bool others = !IsolationUsesXactSnapshot();
-	List *series;
 
 	recheck->memory = memory;
 	recheck->changed = maintenance_queue_since(
@@ -65,11 +65,11 @@ recheck_begin(const Stream *stream, Snapshot snapshot)
 		maintenance_queue_since(stream, TASK_CORRECTED, snapshot, false, others,
 								&recheck->corrected_count);
 	snapshot = RegisterSnapshot(GetTransactionSnapshot());
-	series = series_find(stream, snapshot,
+	recheck->found = series_find(stream, snapshot,
 						 &(SeriesFilter){.ids = recheck->changed,
 										 .id_count = recheck->changed_count});
 	recheck->reader =
-		reader_begin(stream, snapshot, series, CR_TIME_MIN, CR_TIME_MAX, false);
+		reader_begin(stream, snapshot, recheck->found, CR_TIME_MIN, CR_TIME_MAX, false);
 	UnregisterSnapshot(snapshot);
 	MemoryContextSwitchTo(caller);
 	return recheck;
@@ -85,14 +85,16 @@ next_block(Recheck *recheck)
 static bool
 is_stored(Recheck *recheck, int64 series, CrSample sample)
 {
-	if (!reader_has(recheck->reader, series))
-		return false;
 	if (recheck->cursor == NULL || series != recheck->series ||
 		cr_sample_before(sample, recheck->last))
 	{
+		const Series *found = series_with_id(recheck->found, series);
+
+		if (found == NULL)
+			return false;
 		if (recheck->cursor != NULL)
 			reader_release(recheck->reader, recheck->cursor);
-		recheck->cursor = reader_open(recheck->reader, series);
+		recheck->cursor = reader_open(recheck->reader, found);
 		recheck->series = series;
 		next_block(recheck);
 	}

@@ -5,67 +5,17 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/builtins.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
 
 #include "store/series/series_find.h"
 #include "store/series/series_search.h"
 #include "store/series/text_set.h"
 
-static JsonbValue
-json_string(const char *string)
-{
-	return (JsonbValue){.type = jbvString,
-						.val.string = {(int) strlen(string), (char *) string}};
-}
-
-/* The order of keys within a jsonb object. */
-static int
-compare_pairs(const void *a, const void *b)
-{
-	const JsonbValue *x = &((const JsonbPair *) a)->key;
-	const JsonbValue *y = &((const JsonbPair *) b)->key;
-
-	if (x->val.string.len != y->val.string.len)
-		return x->val.string.len - y->val.string.len;
-	return memcmp(x->val.string.val, y->val.string.val, x->val.string.len);
-}
-
-static Jsonb *
-labels_of(Slice key)
-{
-	JsonbPair pairs[SERIES_MAX_LABELS];
-	JsonbValue object = {.type = jbvObject, .val.object.pairs = pairs};
-	const char *name;
-	const char *value = key.data;
-	Jsonb *roomy;
-	Jsonb *labels;
-
-	while (series_key_next(key, &name, &value))
-		pairs[object.val.object.nPairs++] =
-			(JsonbPair){json_string(name), json_string(value)};
-	qsort(pairs, object.val.object.nPairs, sizeof(JsonbPair), compare_pairs);
-
-	/* It comes in a buffer of at least 1 kB. */
-	roomy = JsonbValueToJsonb(&object);
-	labels = memcpy(palloc(VARSIZE(roomy)), roomy, VARSIZE(roomy));
-	pfree(roomy);
-	return labels;
-}
-
-Series *
-series_of_key(int64 id, Slice key)
-{
-	Series *series = palloc(sizeof(Series));
-
-	*series =
-		(Series){id, cstring_to_text(key.data), labels_of(key), NO_NUMBER};
-	return series;
-}
-
 typedef struct Collection
 {
+	MemoryContext memory;
 	List *series;
-	CrBuffer key;
 } Collection;
 
 static void
@@ -73,31 +23,51 @@ collect_series(void *arg, const CrSeriesPage *page, const uint16 *matches,
 			   int count, bool old)
 {
 	Collection *collection = arg;
-	CrBuffer *utf8 = &collection->key;
+	Series *series = series_of_page(page, matches, count, collection->memory);
 
+	if (old)
+		series->number = NO_NUMBER;
 	for (int i = 0; i < count; i++)
-	{
-		Series *series;
-		Slice key;
-
-		cr_series_page_key(page, matches[i], utf8);
-		key = series_key_from_utf8(
-			(Slice){(char *) utf8->data, (int) utf8->size});
-		series = series_of_key(cr_series_page_id(page, matches[i]), key);
-		if (!old)
-			series->number = cr_series_page_number(page, matches[i]);
-		collection->series = lappend(collection->series, series);
-		pfree((void *) key.data);
-	}
+		collection->series = lappend(collection->series, &series[i]);
 }
 
-static int
-compare_series(const ListCell *a, const ListCell *b)
+static inline uint64
+id_at(const List *all, int index)
 {
-	int64 x = ((const Series *) lfirst(a))->id;
-	int64 y = ((const Series *) lfirst(b))->id;
+	return (uint64) ((const Series *) list_nth(all, index))->id;
+}
 
-	return (x > y) - (x < y);
+/*
+ * Ids are hashes, so their first bits put each within a few places of its own.
+ * That is several times as fast as comparing them.
+ */
+static void
+sort_by_id(List *all)
+{
+	int count = list_length(all);
+	int bits = pg_leftmost_one_pos32(count);
+	int *ends = palloc0(sizeof(int) << bits);
+	ListCell *sorted = palloc(count * sizeof(ListCell));
+
+	for (int i = 0; i < count; i++)
+		ends[id_at(all, i) % (UINT64CONST(1) << 63) >> (63 - bits)]++;
+	for (int i = 1; i < 1 << bits; i++)
+		ends[i] += ends[i - 1];
+	for (int i = count - 1; i >= 0; i--)
+		sorted[--ends[id_at(all, i) % (UINT64CONST(1) << 63) >> (63 - bits)]] =
+			all->elements[i];
+	for (int i = 0; i < count; i++)
+	{
+		uint64 id = (uint64) ((const Series *) lfirst(&sorted[i]))->id;
+		int at = i;
+
+		CHECK_FOR_INTERRUPTS();
+		for (; at > 0 && id_at(all, at - 1) > id; at--)
+			all->elements[at] = all->elements[at - 1];
+		all->elements[at] = sorted[i];
+	}
+	pfree(ends);
+	pfree(sorted);
 }
 
 static List *
@@ -106,7 +76,8 @@ sorted_and_distinct(List *all)
 	Series *previous = NULL;
 	int kept = 0;
 
-	list_sort(all, compare_series);
+	if (all != NIL)
+		sort_by_id(all);
 	for (int i = 0; i < list_length(all); i++)
 	{
 		Series *series = list_nth(all, i);
@@ -125,10 +96,11 @@ sorted_and_distinct(List *all)
 List *
 series_find(const Stream *stream, Snapshot snapshot, const SeriesFilter *filter)
 {
-	Collection collection = {0};
+	/* This kind of context does not round sizes up. */
+	Collection collection = {GenerationContextCreate(
+		CurrentMemoryContext, "counter_rate series", 0, 1024, 1024 * 1024)};
 
 	series_search(stream, snapshot, filter, collect_series, &collection);
-	cr_free(collection.key.data);
 	return sorted_and_distinct(collection.series);
 }
 

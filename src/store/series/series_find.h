@@ -5,25 +5,10 @@
 #ifndef STORE_SERIES_SERIES_FIND_H
 #define STORE_SERIES_SERIES_FIND_H
 
-#include "utils/jsonb.h"
 #include "utils/snapshot.h"
 
 #include "store/catalog/stream.h"
-#include "store/series/series_key.h"
-
-typedef struct Series
-{
-	int64 id;
-	text *metric;
-	Jsonb *labels; /* an object of strings */
-
-	/* For the reader: where its samples are, and where it has more. */
-	int64 number;
-	struct Series *twin;
-} Series;
-
-/* One that cannot be read. */
-extern Series *series_of_key(int64 id, Slice key);
+#include "store/series/series.h"
 
 /* A label must have one of these values, compared as bytes. */
 typedef struct LabelMatch

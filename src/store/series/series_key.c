@@ -8,6 +8,7 @@
 #include "common/sha2.h"
 #include "lib/qunique.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 
 #include "core/bytes.h"
 #include "store/series/series_key.h"
@@ -167,10 +168,18 @@ compare_ids(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+#define ST_SORT sort_ids
+#define ST_ELEMENT_TYPE int64
+#define ST_COMPARE(a, b) compare_ids(a, b)
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
 int
 series_ids_sort(int64 *ids, int count)
 {
-	qsort(ids, count, sizeof(int64), compare_ids);
+	sort_ids(ids, count);
 	return (int) qunique(ids, count, sizeof(int64), compare_ids);
 }
 
