@@ -362,8 +362,7 @@ list_metrics(const Stream *stream)
 	ListCell *cell;
 
 	foreach (cell, all)
-		metrics = append_metric(
-			metrics, series_metric(lfirst(cell)).data, 1);
+		metrics = append_metric(metrics, series_metric(lfirst(cell)).data, 1);
 	foreach (cell, named)
 		if (!((Mapping *) lfirst(cell))->pattern)
 			metrics =

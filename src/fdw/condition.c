@@ -160,9 +160,8 @@ comparison_strategy(Oid opno, Oid type)
 		opno, lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf);
 }
 
-/* The label that a label column or labels ->> 'name' reads, or NULL. */
-static char *
-label_of(Expr *expression, const Columns *columns, Index varno)
+char *
+expression_label(Expr *expression, const Columns *columns, Index varno)
 {
 	OpExpr *field = (OpExpr *) strip_relabel(expression);
 	Const *name;
@@ -223,7 +222,7 @@ classify_comparison(Condition *condition, Expr *subject, Oid opno,
 		return false;
 	condition->kind =
 		role == COLUMN_METRIC ? CONDITION_METRIC : CONDITION_LABEL;
-	condition->label = label_of(subject, columns, varno);
+	condition->label = expression_label(subject, columns, varno);
 	return role == COLUMN_METRIC || condition->label != NULL;
 }
 

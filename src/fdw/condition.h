@@ -81,6 +81,10 @@ extern Dependence expression_dependence(Expr *expression,
 extern ColumnRole expression_role(Expr *expression, const Columns *columns,
 								  Index varno);
 
+/* The label that a label column or labels ->> 'name' reads, or NULL. */
+extern char *expression_label(Expr *expression, const Columns *columns,
+							  Index varno);
+
 /* Whether it is time_bucket of ts, with other arguments that do not vary. */
 extern bool expression_is_bucket(Expr *expression, const Columns *columns,
 								 Index varno);

@@ -3,7 +3,8 @@
  *	  The series and the range of time that a plan's pushed conditions select.
  *
  * Bounds on time are exact, and so is the index's search for equal values.
- * Any other condition on a series is evaluated as the query wrote it, once.
+ * Any other condition on a series is evaluated as the query wrote it, once:
+ * for each value, if it reads just one label, or else for each series.
  */
 #include "postgres.h"
 
@@ -17,6 +18,7 @@
 
 #include "fdw/bucket.h"
 #include "fdw/selection.h"
+#include "fdw/value_test.h"
 
 typedef struct Operand
 {
@@ -60,6 +62,17 @@ is_settled_by_search(const Condition *condition, List *clauses, ListCell *own,
 	return true;
 }
 
+static bool
+add_value_test(Selection *selection, Expr *clause)
+{
+	LabelTest *test =
+		value_test_create(clause, selection->columns, selection->node);
+
+	if (test != NULL)
+		selection->value_tests = lappend(selection->value_tests, test);
+	return test != NULL;
+}
+
 void
 selection_init(Selection *selection, PlanState *node, Oid relid, List *clauses)
 {
@@ -87,6 +100,8 @@ selection_init(Selection *selection, PlanState *node, Oid relid, List *clauses)
 			ExecInitExpr(clause, node);
 		else if (expression_can_fail((Node *) clause))
 			other = lappend(other, clause);
+		else if (add_value_test(selection, clause))
+			ExecInitExpr(clause, node);
 		else
 			safe = lappend(safe, clause);
 	}
@@ -223,7 +238,8 @@ prepare_search(Selection *selection, Search *search)
 {
 	ListCell *cell;
 
-	*search = (Search){.range = ALL_TIME};
+	*search =
+		(Search){.filter.tests = selection->value_tests, .range = ALL_TIME};
 	ResetExprContext(selection->econtext);
 	foreach (cell, selection->operands)
 		if (!apply_operand(lfirst(cell), selection->econtext, search))

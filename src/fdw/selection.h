@@ -40,7 +40,8 @@ typedef struct Selection
 	bool is_rescan;
 	RescanReader *rescans;
 	List *operands;		   /* one for each condition that has any */
-	ExprState *safe_qual;  /* series conditions that cannot fail */
+	List *value_tests;	   /* of LabelTest */
+	ExprState *safe_qual;  /* other series conditions that cannot fail */
 	ExprState *other_qual; /* and those that can */
 	ExprContext *econtext;
 	int64 past_series;

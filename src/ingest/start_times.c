@@ -143,7 +143,8 @@ is_first_sample(const Candidate *candidate, CrCursor *cursor, CrKind kind)
 }
 
 static Reader *
-read_candidates(List *candidates, const Stream *stream, Snapshot snapshot, List **series)
+read_candidates(List *candidates, const Stream *stream, Snapshot snapshot,
+				List **series)
 {
 	SeriesFilter filter = {.ids =
 							   palloc(sizeof(int64) * list_length(candidates))};

@@ -61,7 +61,7 @@ label_values_run(const LabelValuesQuery *query, ValueReceiver receive,
 	LabelGroups groups;
 
 	if (query->since >= query->until ||
- (!has_range && list_from_index(query, receive, arg)))
+		(!has_range && list_from_index(query, receive, arg)))
 		return;
 	request.until -= query->until != DT_NOEND;
 	series = has_range ? source->select(source, query->matchers, &request)

@@ -106,7 +106,8 @@ add_test(SeriesFilter *filter, Matcher *matcher)
 {
 	LabelTest *test = palloc(sizeof(LabelTest));
 
-	*test = (LabelTest){matcher->label ? matcher->label : "", test_value, matcher};
+	*test =
+		(LabelTest){matcher->label ? matcher->label : "", test_value, matcher};
 	filter->tests = lappend(filter->tests, test);
 }
 

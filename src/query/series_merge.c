@@ -173,8 +173,7 @@ series_merge_begin(Reader *reader, Series *const *series, int count)
 			write_run(merge, &merge->inputs[i], series + i * fan_in,
 					  Min(fan_in, count - i * fan_in));
 		else
-			merge->inputs[i].rest.cursor =
-				series_open_rows(reader, series[i]);
+			merge->inputs[i].rest.cursor = series_open_rows(reader, series[i]);
 	}
 
 	merge->heap = palloc(merge->input_count * sizeof(HeapNode));

@@ -21,7 +21,8 @@ series_has_samples(Reader *reader, const Series *series)
 char *
 series_name(const Series *series)
 {
-	return psprintf("%s %s", series_metric(series).data, JsonbToCString(NULL, &series_labels(series)->root, 0));
+	return psprintf("%s %s", series_metric(series).data,
+					JsonbToCString(NULL, &series_labels(series)->root, 0));
 }
 
 /* Keep the series that have samples in "probe", and that pass "test". */

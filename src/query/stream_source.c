@@ -41,9 +41,9 @@ list_values(SeriesSource *source, List *matchers, const char *label)
 	if (label[0] == '\0')
 		return NIL;
 	matchers_apply(&query, matchers);
-	return series_label_values(source->stream, ((StreamSource *) source)->snapshot,
-							   strcmp(label, METRIC_LABEL) == 0 ? "" : label,
-							   &query.filter);
+	return series_label_values(
+		source->stream, ((StreamSource *) source)->snapshot,
+		strcmp(label, METRIC_LABEL) == 0 ? "" : label, &query.filter);
 }
 
 static List *

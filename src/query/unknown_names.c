@@ -98,7 +98,8 @@ static bool
 is_in_index(SeriesSource *source, const char *metric, const NameSearch *search)
 {
 	if (!search->is_label)
-		return source->values(source, only_metric(search->name), METRIC_LABEL) != NIL;
+		return source->values(source, only_metric(search->name),
+							  METRIC_LABEL) != NIL;
 	return (metric != NULL &&
 			source->values(source, only_metric(metric), search->name) != NIL) ||
 		   source->values(source, NIL, search->name) != NIL;
@@ -124,8 +125,7 @@ check_name(SeriesSource *source, const char *metric, NameSearch *search)
 	if (source->values != NULL && is_in_index(source, metric, search))
 		return;
 	if (source->values == NULL && metric != NULL &&
-		is_among(search,
-				 source->find(source, only_metric(metric))))
+		is_among(search, source->find(source, only_metric(metric))))
 		return;
 	all = source->find(source, NIL);
 	if (is_among(search, all))

@@ -83,7 +83,8 @@ list_numbers(Reader *reader, List *series)
 	if (old.size > 0)
 		reader->old = old_reader_begin(
 			search->stream, search->snapshot, (int64 *) old.data,
-			series_ids_sort((int64 *) old.data, (int) (old.size / sizeof(int64))),
+			series_ids_sort((int64 *) old.data,
+							(int) (old.size / sizeof(int64))),
 			search->since, search->until, search->earlier);
 }
 

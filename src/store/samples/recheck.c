@@ -32,7 +32,7 @@ struct Recheck
 	int changed_count;
 	int64 *corrected; /* and of those that a deleting transaction added to */
 	int corrected_count;
-	List *found; /* of Series */
+	List *found;	/* of Series */
 	Reader *reader; /* of the changed series, as they are now */
 
 	/* Where the last sample was looked for. */
@@ -65,11 +65,12 @@ recheck_begin(const Stream *stream, Snapshot snapshot)
 		maintenance_queue_since(stream, TASK_CORRECTED, snapshot, false, others,
 								&recheck->corrected_count);
 	snapshot = RegisterSnapshot(GetTransactionSnapshot());
-	recheck->found = series_find(stream, snapshot,
-						 &(SeriesFilter){.ids = recheck->changed,
-										 .id_count = recheck->changed_count});
-	recheck->reader =
-		reader_begin(stream, snapshot, recheck->found, CR_TIME_MIN, CR_TIME_MAX, false);
+	recheck->found =
+		series_find(stream, snapshot,
+					&(SeriesFilter){.ids = recheck->changed,
+									.id_count = recheck->changed_count});
+	recheck->reader = reader_begin(stream, snapshot, recheck->found,
+								   CR_TIME_MIN, CR_TIME_MAX, false);
 	UnregisterSnapshot(snapshot);
 	MemoryContextSwitchTo(caller);
 	return recheck;

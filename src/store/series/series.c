@@ -111,9 +111,9 @@ series_of_page(const CrSeriesPage *page, const uint16 *places, int count,
 	char *text;
 
 	find_used_terms(&used, page, places, count);
-	series = MemoryContextAlloc(memory, count * sizeof(Series) +
-											used.slots * sizeof(uint16) +
-											used.size);
+	series =
+		MemoryContextAlloc(memory, count * sizeof(Series) +
+									   used.slots * sizeof(uint16) + used.size);
 	slot = (uint16 *) (series + count);
 	text = (char *) (slot + used.slots);
 	for (size_t place = 0; place < page->term_count; place++)
@@ -130,8 +130,9 @@ series_of_page(const CrSeriesPage *page, const uint16 *places, int count,
 		CrReader terms = cr_series_page_places(page, places[i]);
 		ptrdiff_t distance = text - (char *) slot;
 
-		series[i] = (Series){cr_series_page_id(page, places[i]),
-							 cr_series_page_number(page, places[i]), NULL, slot};
+		series[i] =
+			(Series){cr_series_page_id(page, places[i]),
+					 cr_series_page_number(page, places[i]), NULL, slot};
 		*slot++ = cr_reader_left(&terms) - 1;
 		while (terms.at < terms.end)
 			*slot++ = distance + used.starts[*terms.at++];
@@ -198,7 +199,8 @@ series_labels(const Series *series)
 	{
 		Label label = series_label_at(series, i);
 
-		pairs[i] = (JsonbPair){json_string(label.name), json_string(label.value)};
+		pairs[i] =
+			(JsonbPair){json_string(label.name), json_string(label.value)};
 	}
 	qsort(pairs, count, sizeof(JsonbPair), compare_pairs);
 	return JsonbValueToJsonb(
@@ -217,10 +219,10 @@ compare_with_id(const void *id, const void *cell)
 Series *
 series_with_id(const List *series, int64 id)
 {
-	const ListCell *cell = series == NIL
-							   ? NULL
-							   : bsearch(&id, series->elements, list_length(series),
-										 sizeof(ListCell), compare_with_id);
+	const ListCell *cell =
+		series == NIL ? NULL
+					  : bsearch(&id, series->elements, list_length(series),
+								sizeof(ListCell), compare_with_id);
 
 	return cell ? lfirst(cell) : NULL;
 }

@@ -27,7 +27,7 @@
 #define MOST_INDEXED_VALUES 64
 
 /* A test forgets its results past this many, as values then rarely repeat. */
-#define MOST_REMEMBERED_VALUES 65536
+#define MOST_REMEMBERED_VALUES 16384
 
 #define ID_FILTER_BITS (1 << 16)
 
