@@ -9,7 +9,7 @@ use Test::More;
 sub prose_of
 {
 	my ($page) = @_;
-	return slurp_file($page) =~ s/^```.*?^```$//msgr;
+	return slurp_file($page) =~ s/^```.*?^```$//msgr =~ s/`[^`\n]*\][^`\n]*`//gr;
 }
 
 sub anchors_of
