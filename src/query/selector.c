@@ -104,7 +104,7 @@ parse_escape(Parser *parser, char quote, StringInfo string)
 
 	parser->at += simple || letter == quote || letter == 'x' || is_unicode;
 	if (simple)
-		code = "\a\b\f\n\r\t\v\\"[simple - letters];
+		code = (uint8) "\a\b\f\n\r\t\v\\"[simple - letters];
 	else if (letter == quote)
 		code = (uint8) quote;
 	else if (is_unicode)

@@ -159,7 +159,8 @@ for my $call (
 	is(sql($coordinator, sprintf $query, 'net'), $expected, "the single-node answer: $call");
 	sql($node, 'ALTER DATABASE postgres RESET log_statement');
 
-	my @sent = PostgreSQL::Test::Utils::slurp_file($node->logfile, $offset) =~ /(SELECT .*net_node.*)/g;
+	my @sent =
+	  PostgreSQL::Test::Utils::slurp_file($node->logfile, $offset) =~ /(SELECT .*net_node.*)/g;
 	ok((grep { /(counter|gauge)_series\(/ } @sent) && !(grep { !/GROUP BY/ } @sent),
 		'a node sends compressed series, and no rows')
 	  or diag join "\n", @sent;
