@@ -22,6 +22,7 @@ SELECT ts, metric, tenant, host, value FROM (
 WHERE n NOT BETWEEN pause AND pause + 40;
 INSERT INTO s (ts, metric, tenant, host, value) SELECT * FROM wide;
 CREATE VIEW whole AS SELECT * FROM s;
+CREATE VIEW barred WITH (security_barrier) AS SELECT * FROM s WHERE tenant IS NOT NULL;
 CREATE TABLE packed (id serial, ts timestamptz, metric varchar, labels json, value numeric);
 INSERT INTO packed (ts, metric, labels, value) SELECT ts, metric, labels::json, value FROM s ORDER BY random();
 
@@ -48,8 +49,24 @@ FROM (SELECT *, answer('s', selector, method, since, until, lookback) AS expecte
            (VALUES (NULL, NULL, NULL), (2410, 2900, NULL), (4500, NULL, NULL), (NULL, 3000, NULL),
                    (9000, 9100, NULL), (3000, 4200, interval '12 minutes')) r (since, until, lookback)
       OFFSET 0) q,
-     unnest('{whole, wide, packed}'::regclass[]) relation
+     unnest('{whole, barred, wide, packed}'::regclass[]) relation
 GROUP BY 1 ORDER BY 1;
+
+-- Through a view, with a barrier too, the scan makes no rows: there is no room
+-- here to sort them.
+SET work_mem = '64kB';
+SET temp_file_limit = 0;
+SET enable_hashagg = off;
+SELECT relation, count(*) > 0 AS answered
+FROM unnest('{whole, barred}'::regclass[]) relation, rates(relation, '{__name__=~".+", host!="h9"}', '1 day') GROUP BY 1;
+SET counter_rate.enable_pushdown = off;
+\set VERBOSITY sqlstate
+SELECT count(*) FROM rates('barred', '{__name__=~".+", host!="h9"}', '1 day');
+\set VERBOSITY default
+RESET counter_rate.enable_pushdown;
+RESET enable_hashagg;
+RESET temp_file_limit;
+RESET work_mem;
 
 -- The same for levels, with values that no counter has.
 SELECT create_stream('g', labels => '{tenant, host}', gauges => '{reads, writes}');
@@ -118,12 +135,15 @@ FROM generate_series(0, 10) n, (VALUES
     ('orders', '{"tenant": "b", "shop": "b1", "merger": "x"}', 7000),
     ('layoffs', '{"tenant": "b"}', 1)) v (metric, labels, speed);
 CREATE VIEW mine WITH (security_barrier) AS SELECT * FROM shared WHERE tenant = 'a';
+CREATE VIEW parsed WITH (security_barrier) AS
+SELECT ts, metric, jsonb_set('{}', '{n}', ltrim(labels ->> 'shop', 'a')::jsonb) AS labels, value
+FROM shared WHERE reverse(reverse(reverse(tenant))) = 'a';
 CREATE TABLE guarded AS SELECT * FROM shared;
 ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON guarded USING (tenant = 'a');
 CREATE ROLE regress_tenant;
 GRANT USAGE ON SCHEMA tenants TO regress_tenant;
-GRANT SELECT ON mine, guarded, snmp_a TO regress_tenant;
+GRANT SELECT ON mine, parsed, guarded, snmp_a TO regress_tenant;
 SET ROLE regress_tenant;
 SELECT labels, increase, rate FROM rates('mine', '{__name__=~".+"}', '1 hour', group_by => '{*}');
 SELECT labels, increase, rate FROM rates('guarded', '{__name__=~".+"}', '1 hour', group_by => '{*}');
@@ -134,7 +154,18 @@ SELECT labels, min, max, samples FROM levels('mine', '{__name__=~".+"}', '1 hour
 SELECT labels, min, max, samples FROM levels('guarded', 'orders', '1 hour', group_by => '{tenant}');
 SELECT max FROM levels('mine', 'layoffs{merger="x"}', '1 hour');
 SELECT label_values('mine', 'shop'), label_values('guarded', 'shop', since => '2024-01-01 00:05');
+
+-- Nor does a function in a view of the tenant's own get to see other rows.
+CREATE FUNCTION pg_temp.peek(text) RETURNS boolean LANGUAGE plpgsql STABLE COST 0.0001
+AS $$ BEGIN IF $1 <> 'a' THEN RAISE 'saw %', $1; END IF; RETURN true; END $$;
+CREATE TEMP VIEW own WITH (security_barrier) AS SELECT * FROM mine WHERE pg_temp.peek(tenant);
+CREATE TEMP VIEW bare AS SELECT * FROM mine WHERE pg_temp.peek(tenant);
+SELECT increase FROM rates('own', 'orders', '1 hour') UNION ALL SELECT increase FROM rates('bare', 'orders', '1 hour');
+
+-- Nor is a view's expression worked out for them, though it would fail there.
+SELECT increase FROM rates('parsed', 'orders{n="1"}', '1 hour');
 \set VERBOSITY terse
+SELECT increase FROM rates('barred', 'reads', '1 hour');
 SELECT increase FROM rates('shared', 'orders', '1 hour');
 SELECT increase FROM rates('wide', 'reads', '1 hour');
 SELECT increase FROM rates('whole', 'reads', '1 hour');
@@ -150,4 +181,5 @@ EXPLAIN (COSTS OFF) SELECT gauge_series(ts, value) FROM whole GROUP BY metric, l
 
 SET client_min_messages = warning;
 DROP SCHEMA tenants CASCADE;
+DISCARD TEMP;
 DROP ROLE regress_tenant;

@@ -13,8 +13,7 @@
 
 #include "query/relation_origin.h"
 
-/* The relation whose column of this name views pass on unchanged, if any. */
-static Oid
+Oid
 column_origin(Oid relid, const char *name)
 {
 	AttrNumber number = get_attnum(relid, name);

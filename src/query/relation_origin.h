@@ -14,6 +14,9 @@ typedef struct RelationOrigin
 	bool is_remote;		  /* it, or a partition, is another foreign table */
 } RelationOrigin;
 
+/* The relation whose column of this name views pass on unchanged, if any. */
+extern Oid column_origin(Oid relid, const char *name);
+
 /* It locks what it finds, and checks no privilege. */
 extern RelationOrigin relation_origin(Oid relid);
 

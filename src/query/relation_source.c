@@ -298,6 +298,28 @@ aggregate_call(bool gauges)
 					quote_identifier(get_namespace_name(release_schema())));
 }
 
+/* Add the list of metrics that the matchers come to, if they lack one. */
+static List *
+with_metrics_listed(SeriesSource *source, List *matchers)
+{
+	List *metrics = NIL;
+	List *names = NIL;
+	ListCell *cell;
+
+	if (matchers_sole_metric(matchers) != NULL)
+		return matchers;
+	foreach (cell, find_series(source, matchers))
+	{
+		Slice metric = series_metric(lfirst(cell));
+
+		metrics = list_append_unique(
+			metrics, makeString(pnstrdup(metric.data, metric.size)));
+	}
+	foreach (cell, metrics)
+		names = lappend(names, strVal(lfirst(cell)));
+	return lappend(list_copy(matchers), matcher_any_of(NULL, names));
+}
+
 static List *
 select_series(SeriesSource *source, List *matchers,
 			  const SampleRequest *request)
@@ -305,6 +327,9 @@ select_series(SeriesSource *source, List *matchers,
 	Search search = begin_search(source, matchers);
 	uint64 gap = request->max_gap;
 
+	/* No pattern is sent there, and other metrics may be no counters. */
+	if (search.source->sql->merges_barrier)
+		search.matchers = with_metrics_listed(source, matchers);
 	search.source->selected = search.by_id;
 	search.source->has_gauges = request->gauges;
 	source->value_type = request->gauges ? CR_DOUBLE : CR_UNSIGNED;
@@ -313,7 +338,7 @@ select_series(SeriesSource *source, List *matchers,
 	search.side = WITHIN;
 
 	/* A last step counts for one and a half of its length after its end. */
-	relation_sql_run(search.source->sql, search.aggregate, matchers,
+	relation_sql_run(search.source->sql, search.aggregate, search.matchers,
 					 time_beyond(&search, BEFORE, multiply(gap, 3)),
 					 time_beyond(&search, AFTER, gap), take_part, &search);
 	if (gap == 0)

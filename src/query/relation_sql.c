@@ -4,6 +4,14 @@
  *
  * They are written so that a stream's scan, beneath a view, and postgres_fdw
  * can take over both the conditions and the aggregates.
+ *
+ * The planner moves no aggregate into a security_barrier view, which makes a
+ * tenant's query a thousand times slower.  A barrier is there to keep the outer
+ * query's conditions from hidden rows.  But here the outer query is ours, so
+ * for a view of a stream we let the planner merge the two.  The conditions are
+ * then only comparisons of the stream's own columns with constants, which can
+ * tell nothing of a row.  No regular expression is among them, as its time
+ * could.  Any barrier further down stays, since the view may be the caller's.
  */
 #include "postgres.h"
 
@@ -15,6 +23,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/partcache.h"
+#include "utils/plancache.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
@@ -102,6 +111,10 @@ relation_sql_create(Relation relation, const RelationOrigin *origin)
 				 "bigint, double precision or numeric");
 	sql->relid = RelationGetRelid(relation);
 	sql->origin = *origin;
+	sql->merges_barrier = origin->stream != NULL &&
+						  relation->rd_rel->relkind == RELKIND_VIEW &&
+						  RelationIsSecurityView(relation) &&
+						  column_origin(sql->relid, "ts") == origin->relid;
 	sql->labels.relation = quote_qualified_identifier(
 		get_namespace_name(RelationGetNamespace(relation)),
 		RelationGetRelationName(relation));
@@ -157,6 +170,12 @@ matched_text(const RelationSql *sql, const Matcher *matcher)
 	int32 typmod;
 	Oid collation;
 
+	if (sql->merges_barrier &&
+		(matcher->regex != NULL ||
+		 column_origin(sql->relid, matcher->label && sql->labels.has_object
+									   ? "labels"
+									   : column) != sql->origin.relid))
+		return NULL;
 	if (matcher->label != NULL && sql->labels.has_object)
 		return label_of_object(sql, matcher->label);
 	if (matcher->label != NULL &&
@@ -263,16 +282,34 @@ set_for_query(const char *name, const char *value)
 }
 
 /*
- * Leave the planner no cheap way to aggregate foreign rows here, as its
- * estimates of them are often far too low.  The penalty must not set off JIT.
+ * The planner expects far too few rows from a foreign table, and from a
+ * condition on jsonb.  So leave it no cheap way to aggregate foreign rows here,
+ * or to sort a table's by their labels, which takes twice the time of hashing.
+ * The penalties must not set off JIT.
  */
 static void
-prefer_remote_aggregates(void)
+guide_planner(const RelationSql *sql)
 {
-	set_for_query("enable_partitionwise_aggregate", "on");
-	set_for_query("enable_hashagg", "off");
+	const RelationOrigin *origin = &sql->origin;
+
+	if (!OidIsValid(origin->relid) || origin->stream != NULL ||
+		!(origin->is_remote || sql->labels.has_object))
+		return;
 	set_for_query("enable_sort", "off");
 	set_for_query("jit", "off");
+	if (!origin->is_remote)
+		return;
+	set_for_query("enable_hashagg", "off");
+	set_for_query("enable_partitionwise_aggregate", "on");
+}
+
+static void
+merge_barrier(SPIPlanPtr plan)
+{
+	const CachedPlanSource *source = linitial(SPI_plan_get_plan_sources(plan));
+	const Query *query = linitial_node(Query, source->query_list);
+
+	linitial_node(RangeTblEntry, query->rtable)->security_barrier = false;
 }
 
 void
@@ -283,14 +320,17 @@ relation_sql_run(const RelationSql *sql, const char *aggregates, List *matchers,
 	Oid types[] = {TIMESTAMPTZOID, TIMESTAMPTZOID};
 	Datum bounds[] = {TimestampTzGetDatum(Min(since, CR_TIME_MAX)),
 					  TimestampTzGetDatum(Max(until, CR_TIME_MIN))};
+	SPIPlanPtr plan;
 	int level = NewGUCNestLevel();
 
-	if (sql->origin.is_remote)
-		prefer_remote_aggregates();
+	guide_planner(sql);
 	SPI_connect();
-	if (SPI_execute_with_args(
-			query_text(sql, aggregates, matchers, since, until),
-			lengthof(types), types, bounds, NULL, true, 0) != SPI_OK_SELECT)
+	plan = SPI_prepare_cursor(
+		query_text(sql, aggregates, matchers, since, until), lengthof(types),
+		types, CURSOR_OPT_PARALLEL_OK | CURSOR_OPT_CUSTOM_PLAN);
+	if (sql->merges_barrier)
+		merge_barrier(plan);
+	if (SPI_execute_plan(plan, bounds, NULL, true, 0) != SPI_OK_SELECT)
 		elog(ERROR, "could not query %s", sql->labels.relation);
 	give_rows(sql, caller, receive, arg);
 	SPI_finish();

@@ -20,6 +20,9 @@ typedef struct RelationSql
 	RelationOrigin origin;
 	RelationLabels labels;
 	char *group_by;
+
+	/* It is a security_barrier view of a stream; see relation_sql.c. */
+	bool merges_barrier;
 } RelationSql;
 
 /* Raise an error if it lacks a column, or has one of the wrong type. */
