@@ -8,7 +8,7 @@ SELECT create_stream('s', format => 'influx', labels => '{host, rack}', settings
 -- 400 hosts with 100 staged samples each, at minutes that differ from host to host
 CREATE TABLE t AS
 SELECT to_timestamp(1704067200 + (i * 30 + h % 30) * 60 + h / 30) AS ts, 'm_c' AS metric, 'h' || h AS host,
-       'r' || h % 200 AS rack, (i * h)::float8 AS value
+       'r' || h % 200 AS rack, (i * 2 ^ 42 + abs(hashint8extended(i, h) >> 22))::float8 AS value
 FROM generate_series(1, 400) h, generate_series(0, 99) i;
 SELECT count(publish('s', page)::text)
 FROM (SELECT string_agg(format('m,host=%s,rack=%s c=%s %s', host, rack, value, extract(epoch FROM ts)::bigint), E'\n')

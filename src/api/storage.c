@@ -12,8 +12,10 @@
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 #include "utils/tuplestore.h"
 
+#include "query/series_seen.h"
 #include "store/samples/samples.h"
 #include "store/series/series_find.h"
 #include "store/table/table.h"
@@ -63,4 +65,51 @@ counter_rate_series_rows(PG_FUNCTION_ARGS)
 		CHECK_FOR_INTERRUPTS();
 	}
 	return (Datum) 0;
+}
+
+/* What one call of series_seen in a query has read. */
+typedef struct SeenStream
+{
+	Oid relid;
+	bool last;
+	SeriesSeen *seen; /* NULL if the stream is gone or not the user's to read */
+} SeenStream;
+
+static const SeriesSeen *
+seen_in(FmgrInfo *function, Oid relid, bool last)
+{
+	MemoryContext caller;
+	const Stream *stream;
+	SeenStream *known;
+	ListCell *cell;
+
+	foreach (cell, (List *) function->fn_extra)
+	{
+		known = lfirst(cell);
+		if (known->relid == relid && known->last == last)
+			return known->seen;
+	}
+	stream = samples_may_read(relid) ? stream_open(relid, AccessShareLock, true)
+									 : NULL;
+	caller = MemoryContextSwitchTo(function->fn_mcxt);
+	known = palloc(sizeof(SeenStream));
+	*known = (SeenStream){
+		relid, last,
+		stream ? series_seen_read(stream, GetActiveSnapshot(), last) : NULL};
+	function->fn_extra = lcons(known, function->fn_extra);
+	MemoryContextSwitchTo(caller);
+	return known->seen;
+}
+
+PG_FUNCTION_INFO_V1(counter_rate_series_seen);
+Datum
+counter_rate_series_seen(PG_FUNCTION_ARGS)
+{
+	const SeriesSeen *seen =
+		seen_in(fcinfo->flinfo, PG_GETARG_OID(0), PG_GETARG_BOOL(2));
+	CrTime time;
+
+	if (seen == NULL || !series_seen_find(seen, PG_GETARG_INT64(1), &time))
+		PG_RETURN_NULL();
+	PG_RETURN_TIMESTAMPTZ(time);
 }

@@ -95,7 +95,7 @@ SELECT 'bad run', id FROM ${tables}layers
 WHERE date_trunc('day', first_time, 'UTC') <> date_trunc('day', last_time, 'UTC');
 SELECT 'bad page', layer, first_series
 FROM (SELECT *, lag(last_series) OVER (PARTITION BY layer ORDER BY last_series, first_series) AS before
-      FROM ${tables}packs) p
+      FROM ${tables}packs WHERE layer <> -2) p
 LEFT JOIN ${tables}layers l ON l.id = p.layer
 WHERE first_series < before OR l.id IS NULL OR p.first_time < l.first_time OR p.last_time > l.last_time;
 SQL

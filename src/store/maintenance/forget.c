@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "store/maintenance/forget.h"
+#include "store/samples/extents.h"
 #include "store/samples/sample_locks.h"
 #include "store/samples/search.h"
 #include "store/series/dictionary.h"
@@ -35,17 +36,25 @@ note_found(void *arg, const FoundFragment *found)
 	((bool *) arg)[found->wanted] = true;
 }
 
+static int64 *
+numbers_of(const Candidates *candidates)
+{
+	int64 *numbers = palloc(candidates->count * sizeof(int64));
+
+	for (int i = 0; i < candidates->count; i++)
+		numbers[i] = candidates->series[i].number;
+	return numbers;
+}
+
 /* Keep the series without a sample.  The others' ids go to "rest", if given. */
 static void
 keep_empty(const Stream *stream, Snapshot snapshot, Candidates *candidates,
 		   CrBuffer *rest)
 {
-	int64 *numbers = palloc(candidates->count * sizeof(int64));
+	int64 *numbers = numbers_of(candidates);
 	bool *found = palloc0(candidates->count * sizeof(bool));
 	int kept = 0;
 
-	for (int i = 0; i < candidates->count; i++)
-		numbers[i] = candidates->series[i].number;
 	samples_search(&(SampleSearch){stream, snapshot, numbers, candidates->count,
 								   DT_NOEND, DT_NOEND, .earlier = true,
 								   .visit = note_found, .arg = found});
@@ -123,6 +132,8 @@ forget_empty(Maintenance *maintenance, Candidates *candidates, CrBuffer *busy)
 	if (candidates->count == 0)
 		return;
 	remove_series(stream, candidates);
+	extents_forget(stream, numbers_of(candidates), candidates->count,
+				   &maintenance->state.garbage);
 
 	/* This tells batches to look again for the series that they remember. */
 	maintenance->state.generation++;

@@ -19,6 +19,7 @@
 
 #include "store/maintenance/merge.h"
 #include "store/maintenance/merge_plan.h"
+#include "store/samples/extents.h"
 #include "store/series/series_key.h"
 
 #define FAN_IN_BITS 3
@@ -170,7 +171,8 @@ merges_are_due(const Stream *stream, Expiry expiry)
 		if (plan.count > 0 || plan.close)
 			return true;
 	}
-	return maintenance_queue_read(stream, TASK_RUN, 0, 1).count > 0;
+	return maintenance_queue_read(stream, TASK_RUN, 0, 1).count > 0 ||
+		   maintenance_queue_read(stream, TASK_EXTENTS, 0, 1).count > 0;
 }
 
 /* Make a run's row tell what a DELETE has left of it. */
@@ -250,7 +252,11 @@ look_at_day(Maintenance *maintenance, Day day, const Policy *policy)
 
 	maintenance_queue_keep(&tasks, day);
 	if (plan.count == 0 && plan.close)
+	{
+		if (tasks.count > 0)
+			extents_add_day(stream, day, 0, &maintenance->state.garbage);
 		maintenance->worked |= tasks.count > 0;
+	}
 	else if (tasks.count > 0)
 		tasks.count--;
 	else if (plan.count > 0)
@@ -301,11 +307,25 @@ merge_days(Maintenance *maintenance, bool may_close)
 	pfree(days);
 }
 
+static void
+finish_extents(Maintenance *maintenance)
+{
+	bool more = true;
+
+	while (more && maintenance_begin(maintenance))
+	{
+		more = extents_resume(maintenance->stream, &maintenance->state.garbage);
+		maintenance->worked |= more;
+		maintenance_commit(maintenance);
+	}
+}
+
 void
 merge_runs(Maintenance *maintenance)
 {
 	recount_runs(maintenance);
 	merge_days(maintenance, true);
+	finish_extents(maintenance);
 }
 
 void

@@ -14,6 +14,7 @@
 #include "store/catalog/rejects.h"
 #include "store/catalog/release.h"
 #include "store/catalog/storage_version.h"
+#include "store/maintenance/forget.h"
 #include "store/maintenance/horizon.h"
 #include "store/maintenance/merge_plan.h"
 #include "store/maintenance/migrate.h"
@@ -21,6 +22,7 @@
 #include "store/series/dictionary.h"
 #include "store/table/replication.h"
 #include "store/version1/convert.h"
+#include "store/version1/renumber.h"
 
 typedef struct Migration
 {
@@ -103,10 +105,16 @@ convert_old_rows(Maintenance *maintenance)
 		maintenance->batch = batch_create(stream);
 		MemoryContextSwitchTo(step);
 	}
+	if (renumber_some(stream, maintenance->batch))
+		return true;
 	convert_some(stream, maintenance->batch, maintenance->expiry.cutoff,
 				 STEP_SAMPLES, &maintenance->state);
 	if (!has_old_rows(stream))
+	{
+		renumber_finish(stream);
+		forget_sweep_all(stream);
 		maintenance->state.shrink_after = horizon_next_xid();
+	}
 	return true;
 }
 

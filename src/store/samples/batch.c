@@ -83,12 +83,10 @@ note_corrected(const Stream *stream, const BufferedSeries *series, int count)
  * ours, even before they are committed: see forget.c.
  */
 static void
-write_out(Batch *batch)
+write_out(Batch *batch, BufferedSeries *series, int count)
 {
 	const Stream *stream = &batch->stream;
 	MemoryContext caller = MemoryContextSwitchTo(batch->scratch);
-	int count;
-	BufferedSeries *series = sample_buffer_entries(batch->buffer, &count);
 
 	sample_lock(stream->relid, LOCK_SERIES, ShareLock, true);
 	PushActiveSnapshot(GetLatestSnapshot());
@@ -148,8 +146,9 @@ cache_series(Batch *batch, Slice key, CachedSeries **result)
 	return problem;
 }
 
-const char *
-batch_add(Batch *batch, Slice key, CrSample sample)
+/* Set a series' place in the buffer, or return why it is refused. */
+static pg_attribute_always_inline const char *
+place_series(Batch *batch, Slice key, uint32 *place)
 {
 	CachedSeries *cached = series_cache_find(&batch->cache, key);
 	const char *problem;
@@ -161,7 +160,27 @@ batch_add(Batch *batch, Slice key, CrSample sample)
 		cached->round = batch->round;
 		cached->place = sample_buffer_new_series(batch->buffer, 0, cached);
 	}
-	sample_buffer_add(batch->buffer, cached->place, &sample, 1);
+	*place = cached->place;
+	return NULL;
+}
+
+const char *
+batch_add_series(Batch *batch, Slice key)
+{
+	uint32 place;
+
+	return place_series(batch, key, &place);
+}
+
+const char *
+batch_add(Batch *batch, Slice key, CrSample sample)
+{
+	uint32 place;
+	const char *problem = place_series(batch, key, &place);
+
+	if (problem != NULL)
+		return problem;
+	sample_buffer_add(batch->buffer, place, &sample, 1);
 	if (sample_buffer_size(batch->buffer) >= SAMPLE_BUFFER_FULL)
 		batch_end(batch);
 	return NULL;
@@ -170,8 +189,11 @@ batch_add(Batch *batch, Slice key, CrSample sample)
 void
 batch_end(Batch *batch)
 {
-	if (sample_buffer_size(batch->buffer) > 0)
-		write_out(batch);
+	int count;
+	BufferedSeries *series = sample_buffer_entries(batch->buffer, &count);
+
+	if (count > 0)
+		write_out(batch, series, count);
 	sample_buffer_clear(batch->buffer);
 	numbering_end_round(batch->numbering);
 

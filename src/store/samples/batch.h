@@ -28,6 +28,9 @@ extern void batch_begin(Batch *batch, int64 segment);
 /* Return NULL, or why the sample is refused, such as series.limit. */
 extern const char *batch_add(Batch *batch, Slice key, CrSample sample);
 
+/* The same without a sample, just to have the series numbered. */
+extern const char *batch_add_series(Batch *batch, Slice key);
+
 /* Write what is left.  batch_begin may follow, also in a later transaction. */
 extern void batch_end(Batch *batch);
 

@@ -104,13 +104,14 @@ maintenance_queue_add(const Stream *stream, TaskKind kind,
 	storage_close(table);
 }
 
-MaintenanceTasks
-maintenance_queue_read(const Stream *stream, TaskKind kind, int skip, int limit)
+static MaintenanceTasks
+read_tasks(const Stream *stream, Snapshot snapshot, TaskKind kind, int skip,
+		   int limit)
 {
 	Table *table =
 		storage_open(&maintenance_queue_table, stream->id, AccessShareLock);
 	TableKey key = {TASK_KIND, BTEqualStrategyNumber, CharGetDatum(kind)};
-	TableScan *scan = storage_scan(table, NULL, NULL, &key, 1);
+	TableScan *scan = storage_scan(table, NULL, snapshot, &key, 1);
 	CrBuffer subjects = {0};
 	CrBuffer rows = {0};
 	int count = 0;
@@ -128,6 +129,18 @@ maintenance_queue_read(const Stream *stream, TaskKind kind, int skip, int limit)
 	storage_finish(scan);
 	return (MaintenanceTasks){count, (int64 *) subjects.data,
 							  (ItemPointerData *) rows.data};
+}
+
+MaintenanceTasks
+maintenance_queue_read(const Stream *stream, TaskKind kind, int skip, int limit)
+{
+	return read_tasks(stream, NULL, kind, skip, limit);
+}
+
+MaintenanceTasks
+maintenance_queue_seen(const Stream *stream, Snapshot snapshot, TaskKind kind)
+{
+	return read_tasks(stream, snapshot, kind, 0, ALL_TASKS);
 }
 
 void

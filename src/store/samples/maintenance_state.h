@@ -38,6 +38,13 @@ typedef enum TaskKind
 	TASK_DAY = 'd',		/* a day has a new run, and may need merging */
 	TASK_RUN = 'r', /* a run has lost samples, and its row overstates them */
 
+	/* A day is in the extents up to some number.  See extents.c. */
+	TASK_EXTENTS = 'e',
+
+	/* The series of version 1 have numbers, up to this hash.  See renumber.c.
+	 */
+	TASK_RENUMBER = 'n',
+
 	/* Any series from this number on may have no samples left. */
 	TASK_SWEEP = 'w',
 
@@ -65,6 +72,10 @@ extern void maintenance_queue_add(const Stream *stream, TaskKind kind,
 extern MaintenanceTasks maintenance_queue_read(const Stream *stream,
 											   TaskKind kind, int skip,
 											   int limit);
+
+/* All that a snapshot sees. */
+extern MaintenanceTasks
+maintenance_queue_seen(const Stream *stream, Snapshot snapshot, TaskKind kind);
 
 /* Of tasks that were read, keep those with this subject. */
 extern void maintenance_queue_keep(MaintenanceTasks *tasks, int64 subject);

@@ -4,7 +4,8 @@
  *
  * The runs that reach into the range are searched for every series, and so is
  * staging.  That mostly finds the neighbours too.  For the series that lack
- *one, the search goes on outward, a day at a time, until none is left.
+ *one, the search goes on outward, a day at a time, until none is left.  It
+ *passes over the closed days that are outside a series' extent.
  *
  * Staging comes before the runs outside the range, as that is the direction in
  * which samples move: a search under a dirty snapshot must not miss any.
@@ -14,10 +15,12 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "store/samples/extents.h"
 #include "store/samples/page_query.h"
 #include "store/samples/runs.h"
 #include "store/samples/search.h"
 #include "store/samples/staging.h"
+#include "store/series/series_key.h"
 
 typedef struct Search
 {
@@ -127,6 +130,11 @@ typedef struct Side
 	/* Those of them that one run is asked for. */
 	int *places;
 	int64 *keys;
+
+	/* For the days after the first: each series' extent, and the open days. */
+	Extent *extents;
+	int64 *open_days;
+	int open_count;
 } Side;
 
 /* Whether a series' neighbour could be among samples with this inner end. */
@@ -156,6 +164,9 @@ search_run(Side *side, const SortedRun *run)
 {
 	Search *search = side->search;
 	CrTime near = side->earlier ? run->last_time : run->first_time;
+	Day day = run_day(run->id);
+	bool open = side->extents == NULL ||
+				series_ids_contain(side->open_days, side->open_count, day);
 	int count = 0;
 
 	if (side->earlier ? near >= search->what.since : near <= search->what.until)
@@ -164,7 +175,9 @@ search_run(Side *side, const SortedRun *run)
 	{
 		int wanted = side->lacking[i];
 
-		if (may_gain(side, wanted, near))
+		if (may_gain(side, wanted, near) &&
+			(open || (side->extents[wanted].first <= day &&
+					  day <= side->extents[wanted].last)))
 		{
 			side->places[count] = wanted;
 			side->keys[count++] = search->what.numbers[wanted];
@@ -183,20 +196,58 @@ search_runs(Side *side, const SortedRun *runs, int count)
 		search_run(side, &runs[side->earlier ? count - 1 - i : i]);
 }
 
-/* Move on to the next day that has runs, if any. */
+static void
+read_extents(Side *side)
+{
+	const SampleSearch *what = &side->search->what;
+	Extent *extents = palloc(side->lacking_count * sizeof(Extent));
+
+	for (int i = 0; i < side->lacking_count; i++)
+		side->keys[i] = what->numbers[side->lacking[i]];
+	extents_read(side->search->pages->table, what->snapshot, side->keys,
+				 side->lacking_count, extents);
+	side->extents = palloc(what->count * sizeof(Extent));
+	for (int i = 0; i < side->lacking_count; i++)
+		side->extents[side->lacking[i]] = extents[i];
+	pfree(extents);
+	side->open_days =
+		extents_open_days(what->stream, what->snapshot, &side->open_count);
+}
+
+/* The least distance from a day, outward, to one of an extent; if below
+ * "least". */
+static inline int
+distance_to(const Side *side, Day day, Extent extent, int least)
+{
+	int near = side->earlier ? day - extent.last : extent.first - day;
+	int far = side->earlier ? day - extent.first : extent.last - day;
+
+	return far < 1 || far < near ? least : Min(least, Max(near, 1));
+}
+
+/* Move on to the next day that has runs, and may have what a series lacks. */
 static bool
 next_day(const Side *side, Day *day)
 {
 	const SampleSearch *what = &side->search->what;
+	int distance = side->extents ? PG_INT32_MAX : 1;
 	TableScan *scan;
 	bool found;
 
-	if (*day == (side->earlier ? FIRST_DAY : LAST_DAY))
+	for (int i = 0; distance > 1 && i < side->lacking_count; i++)
+		distance =
+			distance_to(side, *day, side->extents[side->lacking[i]], distance);
+	for (int i = 0; distance > 1 && i < side->open_count; i++)
+		distance = distance_to(side, *day,
+							   (Extent){side->open_days[i], side->open_days[i]},
+							   distance);
+	if (distance > (side->earlier ? *day - FIRST_DAY : LAST_DAY - *day))
 		return false;
-	scan = side->earlier ? runs_scan(what->stream, what->snapshot, FIRST_DAY,
-									 *day - 1, BackwardScanDirection)
-						 : runs_scan(what->stream, what->snapshot, *day + 1,
-									 LAST_DAY, ForwardScanDirection);
+	scan = side->earlier
+			   ? runs_scan(what->stream, what->snapshot, FIRST_DAY,
+						   *day - distance, BackwardScanDirection)
+			   : runs_scan(what->stream, what->snapshot, *day + distance,
+						   LAST_DAY, ForwardScanDirection);
 	found = storage_next(scan);
 	if (found)
 		*day = run_day(run_from_row(scan).id);
@@ -224,12 +275,15 @@ search_side(Search *search, bool earlier, const SortedRun *runs, int count)
 		SortedRun *further =
 			runs_read(what->stream, what->snapshot, day, day, &count);
 
+		if (side.extents == NULL)
+			read_extents(&side);
 		search_runs(&side, further, count);
 		pfree(further);
 	}
 	pfree(side.lacking);
 	pfree(side.places);
 	pfree(side.keys);
+	cr_free(side.extents);
 }
 
 static CrTime *
