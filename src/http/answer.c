@@ -111,7 +111,7 @@ answer_otlp(const Head *head, const WriteResult *result)
 					   body.len);
 }
 
-/* Telegraf retries a 400 for ever, unless it says "partial write". */
+/* "partial write" is how Influx says that the rest of a request is stored. */
 static Answer
 answer_rejects(const Head *head, const WriteResult *result)
 {

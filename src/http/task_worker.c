@@ -159,6 +159,8 @@ report_error(TaskKind kind)
 	AbortOutOfAnyTransaction();
 	RESUME_INTERRUPTS();
 
+	/* Converting the text to UTF-8 needs a transaction. */
+	StartTransactionCommand();
 	if (is_clients)
 		refuse(MHD_HTTP_BAD_REQUEST,
 			   psprintf("%s. %s %s", error->message,
@@ -167,6 +169,7 @@ report_error(TaskKind kind)
 	else
 		refuse(MHD_HTTP_SERVICE_UNAVAILABLE,
 			   "the worker met an error; see the server log");
+	CommitTransactionCommand();
 	verdict.worker_ends = true;
 	send_verdict();
 }

@@ -123,6 +123,35 @@ is_deeply($second, { code => 'invalid', message => $first->{error} }, 'and as ve
 is(sql($node, "SELECT counter_rate.retry_rejects('i')"),
 	0, 'it is not retried, which would be in another precision');
 
+sql($node, "CREATE DATABASE latin TEMPLATE template0 ENCODING 'LATIN1'");
+my ($writing, $reading) = (
+	split /\n/,
+	$node->safe_psql(
+		'latin', q{
+	CREATE EXTENSION counter_rate;
+	SELECT counter_rate.create_stream(chr(233), counters => '{n}');
+	SELECT counter_rate.create_token(chr(233), access) FROM unnest('{write, read}'::text[]) access}
+	)
+)[ 1, 2 ];
+is(answer('/latin/%C3%A9?label=a=%C3%A9', $writing, lines(1, 1)), '204 ', 'a database in LATIN1');
+is($node->safe_psql('latin', q{SELECT labels ->> 'a' = chr(233) FROM U&"\00e9"}),
+	't', 'gets its own text');
+like(
+	answer('/latin/%C3%A9', $writing, qq({"ts": 1, "n": "\xc3\xa9"})),
+	qr/^400 .*"\\xc3\\xa9"/,
+	'and tells of a reject'
+);
+like(
+	answer('/latin/%C3%A9?label=a=%E2%82%AC', $writing, ''),
+	qr/^400 .*encoding lacks/,
+	'of a label that it lacks'
+);
+like(
+	answer('/latin/%C3%A9/api/v1/read', $reading, "\x10\xff"),
+	qr/^400 .*snappy/,
+	'and of a bad read'
+);
+
 # Hold up the commit, and let writes gather behind it.
 my $holder = $node->background_psql('postgres');
 $holder->query_safe('BEGIN; LOCK counter_rate_storage.positions IN SHARE MODE');
