@@ -172,7 +172,8 @@ def write(db: Database) -> Iterator[Result]:
         endpoint.send(bodies[:first], CONNECTIONS)
         delays = endpoint.send(bodies[first:], CONNECTIONS, 2 * ours / len(bodies))
     yield Result(f"{title} at half that rate, p99 of the answer",
-                 float(np.quantile(delays, 0.99)) * 1000, "batch.timeout", BATCH_TIMEOUT_MS, "ms", 2)
+                 float(np.quantile(delays, 0.99)) * 1000,
+                 "batch.timeout", BATCH_TIMEOUT_MS, "ms", 2)
 
 
 def sampled(answer: bytes) -> dict[bytes, list[tuple[bytes, float]]]:

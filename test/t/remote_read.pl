@@ -135,6 +135,37 @@ reads(
 	'a long series'
 );
 
+# OTLP's points without a recorded value come back as stale marks.  In another
+# encoding, series are still sorted by their UTF-8, where the euro is last.
+sql($node, q{CREATE DATABASE latin TEMPLATE template0 ENCODING 'LATIN9'});
+$tokens{otlp} = $node->safe_psql(
+	'latin', q{CREATE EXTENSION counter_rate;
+	SELECT counter_rate.create_token(counter_rate.create_stream('otlp', format => 'otlp'), 'read')}
+);
+my @points = map {
+	qq({"timeUnixNano": ${T}000000, $_->[1], "attributes": [{"key": "a", "value": {"stringValue": "$_->[0]"}}]})
+} [ '\u20ac', '"flags": 1' ], [ '\u00e9', '"asInt": 2' ];
+$node->safe_psql(
+	'latin',
+	qq{SELECT counter_rate.publish('otlp', '{"resourceMetrics": [{"scopeMetrics": [{"metrics":
+	[{"name": "m", "gauge": {"dataPoints": [$points[0], $points[1]]}}]}]}]}');
+	SELECT counter_rate.wait_for_stream('otlp')}
+);
+is_deeply(
+	decode_answer(
+		post(
+			$node,
+			'/latin/otlp/api/v1/read',
+			$tokens{otlp},
+			encode_body(
+				'Read', { queries => [ query($T, $T, [ 'a', $REGEX, "\x{20ac}|\x{e9}" ]) ] }
+			)
+		)
+	),
+	[ [ 0, "__name__=m,a=\x{e9}", "$T=2" ], [ 0, "__name__=m,a=\x{20ac}", "$T=stale" ] ],
+	'text changes its encoding both ways'
+);
+
 for my $case (
 	[ 'up', qr/not compressed in snappy/ ],
 	[ "\2\4up", qr/not the protobuf of a ReadRequest/ ],

@@ -5,6 +5,7 @@ use warnings;
 
 use CounterRate::Listener;
 use CounterRate::Prometheus;
+use CounterRate::Redis;
 use CounterRate::Test;
 use Test::More;
 
@@ -94,5 +95,28 @@ like(
 	'a native histogram is refused, with the remedy'
 );
 like(stored(), qr/wait_count 0=1 1000=2$/, '... and the rest is kept');
+
+my $redis = CounterRate::Redis->start;
+sql($node,
+		"SELECT counter_rate.create_stream('queued', source => '"
+	  . $redis->url('queued')
+	  . "', format => 'remote_write')");
+$redis->command(
+	'XADD', 'queued', '*',
+	'message',
+	encode_body(
+		'Write1',
+		{
+			series =>
+			  [ { labels => [ { name => '__name__', value => 'up' } ], samples => [ [ $T, 1 ] ] } ]
+		}
+	)
+);
+wait_for($node, 'SELECT count(*) > 0 FROM queued');
+is(
+	sql($node, 'SELECT ts, metric, value FROM queued'),
+	'2026-01-05 10:00:00+00|up|1',
+	'a request may also come from a broker'
+);
 
 done_testing;
