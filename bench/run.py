@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+import downsampling
 import growth
 import ingestion
 import memory
@@ -31,6 +32,8 @@ PARTS = {
     "rate": ingestion.rate,
     "freshness": ingestion.freshness,
     "growth": growth.growth,
+    "downsampled-size": downsampling.size,
+    "downsampled-year": downsampling.year,
 }
 CHART = Path("build/performance.svg")
 

@@ -19,6 +19,7 @@
 #include "utils/timestamp.h"
 #include "utils/varlena.h"
 
+#include "api/downsampling.h"
 #include "glue/compat.h"
 #include "glue/text.h"
 #include "ingest/control.h"
@@ -463,6 +464,7 @@ counter_rate_alter_stream(PG_FUNCTION_ARGS)
 	stream_update(&after);
 	if (labels != NIL)
 		relation_add_labels(&after, labels);
+	announce_downsampling(before, &after);
 	control_stream_altered(before, &after);
 	PG_RETURN_VOID();
 }

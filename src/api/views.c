@@ -1,7 +1,7 @@
 /*
  * views.c
- *	  The rows of the views streams, positions, segments, rejects, gaps and
- *	  metrics.
+ *	  The rows of the views streams, positions, segments, rejects, gaps,
+ *	  metrics and downsampling.
  *
  * Each function is about one stream, and gives no rows to a user who may not
  * read it, except that pg_monitor sees all that shows nothing of a message.
@@ -19,6 +19,7 @@
 #include "utils/timestamp.h"
 
 #include "glue/compat.h"
+#include "glue/report.h"
 #include "ingest/format/message_labels.h"
 #include "ingest/status.h"
 #include "ingest/workers/jobs.h"
@@ -27,6 +28,7 @@
 #include "store/catalog/position.h"
 #include "store/catalog/rejects.h"
 #include "store/catalog/segments.h"
+#include "store/maintenance/downsample.h"
 #include "store/samples/samples.h"
 #include "store/series/series_find.h"
 
@@ -55,6 +57,7 @@ PG_FUNCTION_INFO_V1(counter_rate_segment_rows);
 PG_FUNCTION_INFO_V1(counter_rate_reject_rows);
 PG_FUNCTION_INFO_V1(counter_rate_gap_rows);
 PG_FUNCTION_INFO_V1(counter_rate_metric_rows);
+PG_FUNCTION_INFO_V1(counter_rate_downsampling_rows);
 
 static void
 put(Rows *rows, Datum value, bool known)
@@ -407,5 +410,30 @@ counter_rate_metric_rows(PG_FUNCTION_ARGS)
 
 	if (stream)
 		put_metrics(&rows, stream);
+	return 0;
+}
+
+Datum
+counter_rate_downsampling_rows(PG_FUNCTION_ARGS)
+{
+	Rows rows = begin_rows(fcinfo);
+	Stream *stream = open_if(may_monitor, PG_GETARG_OID(0));
+	List *tiers = stream ? stream->settings.downsample : NIL;
+	TierProgress *progress =
+		tiers ? downsample_progress(stream, GetActiveSnapshot()) : NULL;
+
+	for (int i = 0; i < list_length(tiers); i++)
+	{
+		const DownsampleTier *tier = list_nth(tiers, i);
+
+		put(&rows, IntervalPGetDatum(tier->age), true);
+		put(&rows, IntervalPGetDatum(covered_to_interval(tier->width)), true);
+		put_time(&rows, progress[i].until);
+		put_int(&rows, progress[i].days);
+		put_int(&rows, progress[i].days_left);
+		put_count(&rows, progress[i].samples_left);
+		put_count(&rows, progress[i].bytes);
+		end_row(&rows);
+	}
 	return 0;
 }

@@ -18,6 +18,7 @@
 #include "utils/timestamp.h"
 
 #include "fdw/bucket.h"
+#include "fdw/downsampled_scan.h"
 #include "fdw/group_plan.h"
 #include "fdw/group_scan.h"
 #include "fdw/selection.h"
@@ -257,7 +258,10 @@ begin_pass(GroupScan *scan, ExprContext *econtext)
 
 	/* A bad argument is no error without a sample. */
 	if (aggregation_has_samples(scan->aggregation))
+	{
 		read_arguments(scan, econtext);
+		warn_of_downsampled_rows(selection, scan->calendar);
+	}
 	MemoryContextSwitchTo(caller);
 }
 

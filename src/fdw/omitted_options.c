@@ -3,88 +3,23 @@
  *	  The warning for an aggregate that leaves out its stream's options.
  *
  * An aggregate sees only times and values, so it cannot apply the stream's
- * setting.  The finished plan is searched, and not the query, so that a value
- * is followed through views, subqueries, joins and partitions in one way, and a
- * prepared statement warns each time that it runs.
+ * setting.
  */
 #include "postgres.h"
 
 #include "access/parallel.h"
 #include "catalog/pg_type_d.h"
 #include "executor/executor.h"
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/parsetree.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "fdw/group_plan.h"
 #include "fdw/omitted_options.h"
 #include "fdw/selection.h"
+#include "fdw/value_calls.h"
 #include "glue/aggregate_call.h"
 #include "glue/options.h"
-
-typedef struct Search
-{
-	const Columns *columns;
-	const Plan *scan;
-	List *subplans;	  /* of the statement */
-	const Plan *plan; /* whose expressions are being read */
-	Oid aggregate;	  /* the one that was found */
-} Search;
-
-/* The nodes that give a node its rows, but for the inner side of a join. */
-static List *
-outer_inputs(const Plan *plan)
-{
-	if (IsA(plan, Append))
-		return ((const Append *) plan)->appendplans;
-	if (IsA(plan, MergeAppend))
-		return ((const MergeAppend *) plan)->mergeplans;
-	if (IsA(plan, SubqueryScan))
-		return list_make1(((const SubqueryScan *) plan)->subplan);
-	return plan->lefttree ? list_make1(plan->lefttree) : NIL;
-}
-
-/* Whether an expression is made from the scan's column "value". */
-static bool
-uses_value(Node *node, void *arg)
-{
-	Search below = *(Search *) arg;
-	const Plan *plan = below.plan;
-	const Var *var = (Var *) node;
-	List *inputs;
-	ListCell *cell;
-
-	if (node == NULL)
-		return false;
-	if (!IsA(node, Var))
-		return expression_tree_walker(node, uses_value, arg);
-	if (plan == below.scan)
-		return var->varno != INDEX_VAR &&
-			   columns_role(below.columns, var->varattno) == COLUMN_VALUE;
-
-	check_stack_depth();
-	if (IsA(plan, CteScan))
-		inputs = list_make1(
-			list_nth(below.subplans, ((const CteScan *) plan)->ctePlanId - 1));
-	else if (var->varno == INNER_VAR)
-		inputs = list_make1(plan->righttree);
-	else if (var->varno == OUTER_VAR || IsA(plan, SubqueryScan))
-		inputs = outer_inputs(plan);
-	else
-		return false;
-	foreach (cell, inputs)
-	{
-		TargetEntry *column;
-
-		below.plan = lfirst(cell);
-		column = get_tle_by_resno(below.plan->targetlist, var->varattno);
-		if (column != NULL && uses_value((Node *) column->expr, &below))
-			return true;
-	}
-	return false;
-}
 
 /* Any text counts as options, even an empty one, unless it is clearly "per". */
 static bool
@@ -100,66 +35,18 @@ gives_options(CounterAggregate aggregate, List *arguments)
 }
 
 static bool
-call_omits_options(Search *search, Oid function, List *arguments)
+omits_options(const ValueCall *call)
 {
 	CounterAggregate aggregate;
 
 	/* The second half of a partial aggregate has the state alone. */
-	if (arguments == NIL || list_length(arguments) == 1)
+	if (call->position != 1)
 		return false;
-	aggregate = aggregate_identify(function);
-	search->aggregate = function;
+	aggregate = aggregate_identify(call->function);
 	return aggregate != COUNTER_AGGREGATE_NONE &&
 		   aggregate != COUNTER_AGGREGATE_SERIES &&
 		   aggregate != COUNTER_AGGREGATE_GAUGE_SERIES &&
-		   !gives_options(aggregate, arguments) &&
-		   uses_value(lsecond(arguments), search);
-}
-
-static bool
-expression_omits_options(Node *node, void *search)
-{
-	List *arguments = NIL;
-	ListCell *cell;
-
-	if (node == NULL)
-		return false;
-	if (IsA(node, WindowFunc))
-		return call_omits_options(search, ((WindowFunc *) node)->winfnoid,
-								  ((WindowFunc *) node)->args);
-	if (!IsA(node, Aggref))
-		return expression_tree_walker(node, expression_omits_options, search);
-	foreach (cell, ((Aggref *) node)->args)
-		if (!lfirst_node(TargetEntry, cell)->resjunk)
-			arguments =
-				lappend(arguments, lfirst_node(TargetEntry, cell)->expr);
-	return call_omits_options(search, ((Aggref *) node)->aggfnoid, arguments);
-}
-
-/* Search these nodes, of which some may be NULL, and all below them. */
-static bool
-plans_omit_options(Search *search, List *plans)
-{
-	ListCell *cell;
-
-	check_stack_depth();
-	foreach (cell, plans)
-	{
-		const Plan *plan = lfirst(cell);
-		List *expressions;
-
-		if (plan == NULL)
-			continue;
-		expressions = plan == search->scan
-						  ? ((const ForeignScan *) plan)->fdw_scan_tlist
-						  : list_make2(plan->targetlist, plan->qual);
-		search->plan = plan;
-		if (expression_omits_options((Node *) expressions, search) ||
-			plans_omit_options(search, outer_inputs(plan)) ||
-			plans_omit_options(search, list_make1(plan->righttree)))
-			return true;
-	}
-	return false;
+		   !gives_options(aggregate, call->arguments);
 }
 
 static bool
@@ -237,23 +124,20 @@ has_options(const Stream *stream, List **metrics)
 void
 warn_of_omitted_options(ForeignScanState *node)
 {
-	const PlannedStmt *statement = node->ss.ps.state->es_plannedstmt;
 	const Columns *columns = ((Selection *) node->fdw_state)->columns;
 	const Stream *stream = columns->stream;
-	Search search = {columns, node->ss.ps.plan, statement->subplans};
+	Oid aggregate;
 	List *metrics;
 
 	if (IsParallelWorker() || !has_options(stream, &metrics) ||
-		!plans_omit_options(&search,
-							list_concat(list_make1(statement->planTree),
-										statement->subplans)) ||
+		!OidIsValid(aggregate = find_value_call(node, omits_options)) ||
 		(metrics != NIL && !can_read_any(node, metrics)))
 		return;
 
 	ereport(
 		WARNING,
 		(errmsg("%s does not use the options of stream \"%s\"",
-				get_func_name(search.aggregate), stream->name),
+				get_func_name(aggregate), stream->name),
 		 errdetail(
 			 "The stream has the setting \"options\", but an aggregate follows only its own arguments."),
 		 errhint(

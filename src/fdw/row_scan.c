@@ -10,6 +10,7 @@
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
+#include "fdw/downsampled_scan.h"
 #include "fdw/row_scan.h"
 #include "fdw/selection.h"
 #include "glue/value.h"
@@ -92,6 +93,7 @@ row_scan_next(ForeignScanState *node)
 	if (unlikely(!scan->selection.begun))
 	{
 		selection_begin(&scan->selection);
+		warn_of_downsampled_rows(&scan->selection, NULL);
 		scan->next_series = 0;
 		scan->next = scan->end = NULL;
 	}

@@ -34,9 +34,12 @@ typedef struct Selection
 	List *series;	/* of Series, found by rising id */
 	Reader *reader; /* over those series and the range; or NULL, if none */
 
-	/* The rest is private. */
-	PlanState *node;
 	SeriesQuery query;
+
+	PlanState *node;
+	bool is_checked; /* downsampled_scan.h has nothing more to say */
+
+	/* The rest is private. */
 	bool is_rescan;
 	RescanReader *rescans;
 	List *operands;		   /* one for each condition that has any */

@@ -99,13 +99,6 @@ aggregate_arguments_from_datum(Datum datum)
 	return arguments;
 }
 
-static char *
-per_to_text(int64 per)
-{
-	return DatumGetCString(DirectFunctionCall1(
-		interval_out, PointerGetDatum(covered_to_interval(per))));
-}
-
 void
 aggregate_arguments_check_same(const AggregateArguments *a,
 							   const AggregateArguments *b)
@@ -118,11 +111,12 @@ aggregate_arguments_check_same(const AggregateArguments *a,
 								  options_to_text(&b->options)),
 						errhint("Add what they depend on to GROUP BY.")));
 	if (a->per != b->per)
-		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-						errmsg("\"per\" must not vary within a group"),
-						errdetail("One row has \"%s\", and another \"%s\".",
-								  per_to_text(a->per), per_to_text(b->per)),
-						errhint("Add what it depends on to GROUP BY.")));
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				 errmsg("\"per\" must not vary within a group"),
+				 errdetail("One row has \"%s\", and another \"%s\".",
+						   duration_to_text(a->per), duration_to_text(b->per)),
+				 errhint("Add what it depends on to GROUP BY.")));
 }
 
 NullableDatum

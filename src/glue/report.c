@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "tcop/pquery.h"
+#include "utils/fmgrprotos.h"
 
 #include "glue/report.h"
 #include "glue/value.h"
@@ -185,4 +186,11 @@ covered_to_interval(uint64 covered)
 	}
 	interval->time = covered;
 	return interval;
+}
+
+char *
+duration_to_text(uint64 duration)
+{
+	return DatumGetCString(DirectFunctionCall1(
+		interval_out, PointerGetDatum(covered_to_interval(duration))));
 }

@@ -23,4 +23,7 @@ extern double checked_figure(double figure);
 /* Covered microseconds as an interval of hours, minutes and seconds. */
 extern Interval *covered_to_interval(uint64 covered);
 
+/* For messages: microseconds, as an interval. */
+extern char *duration_to_text(uint64 duration);
+
 #endif

@@ -16,6 +16,7 @@
 #include "glue/value.h"
 #include "query/aggregation.h"
 #include "query/bucket_sums.h"
+#include "query/downsampled.h"
 #include "query/series_merge.h"
 
 typedef struct Counter
@@ -48,6 +49,9 @@ struct Aggregation
 
 	bool has_counted; /* the bucket has a row that is not NaN */
 	CrBuffer counted; /* of CrSample */
+
+	CrBuffer omissions; /* of the group's series, if there is a counter */
+	bool has_hidden_gap;
 };
 
 static inline void
@@ -152,6 +156,30 @@ aggregation_define(Aggregation *aggregation, Calendar *calendar,
 	MemoryContextSwitchTo(caller);
 }
 
+/* A group is one counter only if its series, and so their omissions, follow one
+ * another. */
+static void
+read_omissions(Aggregation *aggregation)
+{
+	CrBuffer *all = &aggregation->omissions;
+
+	all->size = 0;
+	if (aggregation->counter_count == 0 ||
+		!reader_has_omissions(aggregation->reader))
+		return;
+	for (int i = 0; i < aggregation->group->count; i++)
+	{
+		CrCursor *cursor =
+			reader_open(aggregation->reader, aggregation->group->series[i]);
+		CrOmissions own = cr_cursor_omissions(cursor);
+
+		if (own.count > 0)
+			cr_write_bytes(all, own.items, own.count * sizeof(CrOmission));
+		reader_release(aggregation->reader, cursor);
+	}
+	cr_omissions_sort(all);
+}
+
 /* Go on to the group's next sample, and return its time or DT_NOEND. */
 static CrTime
 peek_group(Aggregation *aggregation)
@@ -168,6 +196,7 @@ peek_group(Aggregation *aggregation)
 			series_merge_end(merge);
 		if (aggregation->counter_count == 0)
 			count = 1;
+		read_omissions(aggregation);
 		aggregation->merge = series_merge_begin(
 			aggregation->reader,
 			aggregation->group->series + aggregation->opened, count);
@@ -273,10 +302,29 @@ read_counter_values(Aggregation *aggregation, const SampleBatch *batch)
 }
 
 static void
+reduce_batch(Aggregation *aggregation, const Counter *counter,
+			 const SampleBatch *batch, CrOmissions omissions)
+{
+	uint64 max_gap = counter->call.given.options.max_gap;
+
+	if (omissions.count > 0)
+		cr_reducer_add_thinned(counter->reducer, sample_batch_samples(batch),
+							   batch->count, omissions);
+	else if (batch->block != NULL)
+		cr_reducer_add_current(counter->reducer, batch->cursor, batch->block);
+	else
+		cr_reducer_add(counter->reducer, batch->samples, batch->count);
+	if (max_gap > 0 && !aggregation->has_hidden_gap)
+		aggregation->has_hidden_gap = warn_of_hidden_gap(omissions, max_gap);
+}
+
+static void
 add_to_counters(Aggregation *aggregation, const SampleBatch *batch)
 {
 	SampleBatch counted;
 	CrTime last_time = batch->last_time;
+	CrOmissions omissions = cr_omissions_within(
+		cr_omissions_in(&aggregation->omissions), batch->first_time, last_time);
 
 	if (!has_only_counter_values(aggregation, batch))
 	{
@@ -292,13 +340,8 @@ add_to_counters(Aggregation *aggregation, const SampleBatch *batch)
 
 		if (counter->writer != NULL && !is_gauge(counter))
 			write_batch(aggregation, counter, batch, last_time);
-		if (counter->shares_reducer || counter->reducer == NULL)
-			continue;
-		if (batch->block != NULL)
-			cr_reducer_add_current(counter->reducer, batch->cursor,
-								   batch->block);
-		else
-			cr_reducer_add(counter->reducer, batch->samples, batch->count);
+		if (counter->reducer != NULL && !counter->shares_reducer)
+			reduce_batch(aggregation, counter, batch, omissions);
 	}
 }
 

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "utils/snapmgr.h"
+
 #include "query/group_reader.h"
 #include "query/label_groups.h"
 #include "query/parallel_call.h"
@@ -17,12 +19,30 @@ struct GroupReader
 	LabelGrouping grouping;
 	LabelGroups all;
 	ParallelCall *call;
+	Downsampled downsampled;
 
 	/* The groups from "next" on that begin before "end" are of this part. */
 	int next;
 	int end;
 	SeriesGroup group;
 };
+
+/* The first downsampled run in which the query has an edge within a bucket. */
+static const SortedRun *
+find_cut(const BucketQuery *query, const Downsampled *downsampled)
+{
+	const SortedRun *run = downsampled_cut_at(downsampled, query->until);
+
+	if (run == NULL)
+		run = downsampled_cut_by(downsampled, query->calendar, query->since,
+								 query->until, 0);
+	if (run != NULL)
+		return run;
+	if (query->lookback == 0)
+		return downsampled_cut_at(downsampled, query->since);
+	return downsampled_cut_by(downsampled, query->calendar, query->since,
+							  query->until, query->lookback);
+}
 
 GroupReader *
 group_reader_begin(const BucketQuery *query, const SampleRequest *request)
@@ -47,7 +67,18 @@ group_reader_begin(const BucketQuery *query, const SampleRequest *request)
 		series = replicas_join(series, query->replica);
 	*groups = (GroupReader){query, request->gauges, grouping,
 							label_groups_make(series, &grouping), call};
+	if (!parallel_call_is_copy(call))
+		groups->downsampled = downsampled_find(
+			query->source->base_stream, GetActiveSnapshot(),
+			query->source->name, request->since, request->until);
+	warn_of_cut(&groups->downsampled, find_cut(query, &groups->downsampled));
 	return groups;
+}
+
+const Downsampled *
+group_reader_downsampled(const GroupReader *groups)
+{
+	return &groups->downsampled;
 }
 
 List *

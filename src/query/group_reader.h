@@ -8,6 +8,7 @@
 #define QUERY_GROUP_READER_H
 
 #include "query/bucket_query.h"
+#include "query/downsampled.h"
 #include "query/series_groups.h"
 
 typedef struct GroupReader GroupReader;
@@ -16,6 +17,9 @@ typedef struct GroupReader GroupReader;
  */
 extern GroupReader *group_reader_begin(const BucketQuery *query,
 									   const SampleRequest *request);
+
+/* What is downsampled of the request, for warnings: nothing, in a worker. */
+extern const Downsampled *group_reader_downsampled(const GroupReader *groups);
 
 /* All that it has selected, as a list of Series. */
 extern List *group_reader_series(const GroupReader *groups);

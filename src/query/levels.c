@@ -265,6 +265,18 @@ run_group(Levels *levels)
 	MemoryContextReset(levels->group_context);
 }
 
+static void
+warn_of_lost_means(const Levels *levels)
+{
+	const Downsampled *downsampled = group_reader_downsampled(levels->groups);
+
+	if (downsampled->count > 0 && levels->query->source->stream == NULL)
+		warn_of_downsampling(
+			downsampled, downsampled->runs,
+			"avg and samples are of the kept samples alone when a stream is read through a view",
+			"Name the stream itself for the true mean.");
+}
+
 void
 levels_run(const BucketQuery *query, Combine combine, LevelsReceiver receive,
 		   void *arg)
@@ -281,6 +293,7 @@ levels_run(const BucketQuery *query, Combine combine, LevelsReceiver receive,
 	levels.groups = group_reader_begin(query, &request);
 	if (levels.groups == NULL)
 		return;
+	warn_of_lost_means(&levels);
 
 	levels.reader =
 		group_reader_read(levels.groups, request.since, request.until, true);

@@ -62,6 +62,7 @@ typedef struct Rates
 	GroupReader *groups;
 	SourceReader *reader;
 	BucketRange given_range;
+	bool has_hidden_gap;
 
 	/* The current group. */
 	MemoryContext group_context;
@@ -203,6 +204,9 @@ read_series(Rates *rates, const Series *series, Purpose purpose,
 			add_plain_buckets(rates, series);
 	}
 	cr_grid_finish(rates->grid, verdict);
+	if (spec.options.max_gap > 0 && !rates->has_hidden_gap)
+		rates->has_hidden_gap = warn_of_hidden_gap(cr_cursor_omissions(cursor),
+												   spec.options.max_gap);
 	ends = cr_grid_ends(rates->grid);
 	bucket_range_to(&rates->range, series, ends.last_time);
 	rates->reader->release(rates->reader, cursor);
@@ -474,6 +478,28 @@ make_specs(Rates *rates)
 	return metric_specs_make(buckets, &spec, rates->query->options);
 }
 
+static void
+warn_of_lost_detail(const Rates *rates)
+{
+	const Downsampled *downsampled = group_reader_downsampled(rates->groups);
+	bool has_max_gap = false;
+
+	if (downsampled->count == 0)
+		return;
+	for (int i = 0; i < rates->specs.count; i++)
+		has_max_gap |= rates->specs.specs[i].options.max_gap > 0;
+	if (rates->query->method == CR_PROMETHEUS)
+		warn_of_downsampling(
+			downsampled, downsampled->runs,
+			"method prometheus is not exact for downsampled time",
+			"Use the method interpolate or carry.");
+	if (has_max_gap && rates->query->buckets.source->stream == NULL)
+		warn_of_downsampling(
+			downsampled, downsampled->runs,
+			"max_gap takes downsampled steps for gaps when a stream is read through a view",
+			"Name the stream itself, or use a max_gap above that width.");
+}
+
 void
 rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 {
@@ -491,6 +517,7 @@ rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 	if (rates.groups == NULL)
 		return;
 	refuse_gauges(buckets->source, group_reader_series(rates.groups));
+	warn_of_lost_detail(&rates);
 	for (int i = 0; i < rates.specs.count; i++)
 	{
 		rates.specs.specs[i].kind = cr_kind_of(buckets->source->value_type);

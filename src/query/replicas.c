@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 
 #include "core/counter/gap_fill.h"
+#include "core/downsample/fill.h"
 #include "query/label_groups.h"
 #include "query/own_cursor.h"
 #include "query/replicas.h"
@@ -29,6 +30,7 @@ typedef struct ReplicaReader
 	SampleRequest request;
 	bool neighbours;
 	CrKind kind;
+	bool has_warned;
 } ReplicaReader;
 
 static Slice
@@ -78,11 +80,15 @@ allocate_samples(size_t count)
 }
 
 static Samples
-read_replica(SourceReader *reader, const Series *replica)
+read_replica(SourceReader *reader, const Series *replica, CrBuffer *omissions)
 {
 	CrCursor *cursor = reader->open(reader, replica);
+	CrOmissions stored = cr_cursor_omissions(cursor);
 	Samples samples = cursor_read_all(cursor);
 
+	if (stored.count > 0)
+		cr_write_bytes(omissions, stored.items,
+					   stored.count * sizeof(CrOmission));
 	reader->release(reader, cursor);
 	return samples;
 }
@@ -102,9 +108,32 @@ drop_nans(CrKind kind, Samples *samples)
 	return last;
 }
 
+/* Replace the omissions of "kept" with those of "both". */
+static void
+join_omissions(ReplicaReader *reader, Samples kept, CrBuffer *omissions,
+			   CrOmissions other, Samples *both)
+{
+	CrThinned before = {kept.data, kept.count, cr_omissions_in(omissions)};
+	CrThinned after = {both->data, both->count};
+
+	*omissions = (CrBuffer){0};
+	if (!cr_fill_thinned(&before, other, &after, omissions) &&
+		!reader->has_warned)
+	{
+		reader->has_warned = true;
+		ereport(
+			WARNING,
+			(errmsg(
+				 "a gap in downsampled time cannot be filled from another replica"),
+			 errdetail(
+				 "The other's samples there are gone, so a gauge's figures leave that time out, and max_gap may discard it.")));
+	}
+	both->count = after.count;
+}
+
 /* A counter is stale once every scraper has marked it so. */
 static Samples
-read_set(const ReplicaReader *reader, const ReplicaSet *set)
+read_set(ReplicaReader *reader, const ReplicaSet *set, CrBuffer *omissions)
 {
 	CrGapFill fill = {reader->kind, !reader->request.gauges,
 					  reader->request.until};
@@ -115,7 +144,8 @@ read_set(const ReplicaReader *reader, const ReplicaSet *set)
 
 	foreach (cell, set->replicas)
 	{
-		Samples other = read_replica(reader->replicas, lfirst(cell));
+		CrBuffer omitted = {0};
+		Samples other = read_replica(reader->replicas, lfirst(cell), &omitted);
 		Samples both = {allocate_samples(kept.count + other.count + 1)};
 		CrSample last =
 			fill.is_counter ? drop_nans(fill.kind, &other) : (CrSample){0};
@@ -125,6 +155,9 @@ read_set(const ReplicaReader *reader, const ReplicaSet *set)
 			mark = last;
 		both.count = cr_gap_fill(&fill, kept.data, kept.count, other.data,
 								 other.count, both.data);
+		if (omissions->size > 0 || omitted.size > 0)
+			join_omissions(reader, kept, omissions, cr_omissions_in(&omitted),
+						   &both);
 		pfree(kept.data);
 		pfree(other.data);
 		kept = both;
@@ -134,17 +167,25 @@ read_set(const ReplicaReader *reader, const ReplicaSet *set)
 	return kept;
 }
 
+static CrOmissions
+joined_omissions(void *buffer)
+{
+	return cr_omissions_in(buffer);
+}
+
 static CrCursor *
 open_set(SourceReader *methods, const Series *series)
 {
 	ReplicaReader *reader = (ReplicaReader *) methods;
 	MemoryContext caller;
 	CrCursor *cursor = own_cursor_begin(reader->kind, &caller);
-	Samples samples = read_set(reader, (const ReplicaSet *) series);
+	CrBuffer *omissions = palloc0(sizeof(CrBuffer));
+	Samples samples = read_set(reader, (const ReplicaSet *) series, omissions);
 
 	cr_cursor_reset(cursor, reader->request.since, reader->request.until,
 					reader->neighbours);
 	cr_cursor_add_samples(cursor, samples.data, samples.count);
+	cr_cursor_set_omissions(cursor, joined_omissions, omissions);
 	MemoryContextSwitchTo(caller);
 	return cursor;
 }

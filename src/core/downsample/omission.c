@@ -2,6 +2,8 @@
  * omission.c
  *	  Omissions as samples, and back.
  */
+#include <stdlib.h>
+
 #include "core/downsample/omission.h"
 
 /* Counts and durations stay below this, so a double holds them. */
@@ -140,6 +142,23 @@ cr_omissions_read(CrKind kind, CrOmissionField field, const CrSample *samples,
 	}
 }
 
+static int
+compare_omissions(const void *left, const void *right)
+{
+	CrTime a = ((const CrOmission *) left)->to;
+	CrTime b = ((const CrOmission *) right)->to;
+
+	return (a > b) - (a < b);
+}
+
+void
+cr_omissions_sort(CrBuffer *omissions)
+{
+	if (omissions->size > 0)
+		qsort(omissions->data, omissions->size / sizeof(CrOmission),
+			  sizeof(CrOmission), compare_omissions);
+}
+
 size_t
 cr_omissions_before(CrOmissions omissions, CrTime time)
 {
@@ -156,6 +175,18 @@ cr_omissions_before(CrOmissions omissions, CrTime time)
 			high = middle;
 	}
 	return low;
+}
+
+CrOmissions
+cr_omissions_within(CrOmissions omissions, CrTime since, CrTime until)
+{
+	size_t first = cr_omissions_before(omissions, since);
+	size_t end = cr_omissions_before(omissions, until);
+
+	while (end < omissions.count && omissions.items[end].from <= until)
+		end++;
+	return first < end ? (CrOmissions){omissions.items + first, end - first}
+					   : (CrOmissions){0};
 }
 
 uint64_t

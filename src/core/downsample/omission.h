@@ -63,8 +63,14 @@ cr_omissions_in(const CrBuffer *buffer)
 						 buffer->size / sizeof(CrOmission)};
 }
 
+extern void cr_omissions_sort(CrBuffer *omissions);
+
 /* How many of them end before a time. */
 extern size_t cr_omissions_before(CrOmissions omissions, CrTime time);
+
+/* Those that reach into a range, of which both ends are included. */
+extern CrOmissions cr_omissions_within(CrOmissions omissions, CrTime since,
+									   CrTime until);
 
 /* How many samples those dropped that end after "from", and not after "to". */
 extern uint64_t cr_omitted_between(CrOmissions omissions, CrTime from,

@@ -34,6 +34,7 @@ typedef enum SettingId
 {
 	SETTING_BATCH_TIMEOUT,
 	SETTING_CONSUMERS,
+	SETTING_DOWNSAMPLE,
 	SETTING_ON_GAP,
 	SETTING_OPTIONS,
 	SETTING_PARTITIONS,
@@ -54,6 +55,7 @@ typedef enum SettingId
 static const char *const setting_keys[] = {
 	[SETTING_BATCH_TIMEOUT] = "batch.timeout",
 	[SETTING_CONSUMERS] = "consumers",
+	[SETTING_DOWNSAMPLE] = "downsample",
 	[SETTING_ON_GAP] = "on.gap",
 	[SETTING_OPTIONS] = "options",
 	[SETTING_PARTITIONS] = "partitions",
@@ -331,6 +333,115 @@ read_field_names(const Given *given)
 	return names;
 }
 
+static bool
+is_object(const JsonbValue *value)
+{
+	return value->type == jbvBinary &&
+		   JsonContainerIsObject(value->val.binary.data);
+}
+
+/* The pairs of a JSON object, as a list of Given. */
+static List *
+object_pairs(JsonbContainer *object)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(object);
+	JsonbIteratorToken token;
+	JsonbValue key;
+	List *pairs = NIL;
+
+	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
+	{
+		Given *pair;
+
+		if (token != WJB_KEY)
+			continue;
+		pair = palloc(sizeof(Given));
+		pair->key = value_text(&key);
+		pair->value = palloc(sizeof(JsonbValue));
+		JsonbIteratorNext(&iterator, pair->value, true);
+		pairs = lappend(pairs, pair);
+	}
+	return pairs;
+}
+
+static DownsampleTier *
+read_tier(const char *key, const Given *pair)
+{
+	JsonbValue age_text = {
+		jbvString, .val.string = {(int) strlen(pair->key), (char *) pair->key}};
+	Given age = {key, &age_text};
+	Given width = {key, pair->value};
+	DownsampleTier *tier = palloc(sizeof(DownsampleTier));
+
+	*tier = (DownsampleTier){read_interval(&age, false),
+							 read_duration(&width, false)};
+	if (interval_usecs(tier->age) < USECS_PER_DAY)
+		refuse(
+			&age,
+			"Give an age of at least 1 day. The keys are ages, and the values are widths.");
+	if (tier->width % USECS_PER_SEC != 0 || USECS_PER_DAY % tier->width != 0)
+		refuse(
+			&width,
+			"Give a width of whole seconds that divides a day, such as \"5 minutes\" or \"1 hour\".");
+	return tier;
+}
+
+static int
+compare_ages(const ListCell *left, const ListCell *right)
+{
+	double a = interval_usecs(((const DownsampleTier *) lfirst(left))->age);
+	double b = interval_usecs(((const DownsampleTier *) lfirst(right))->age);
+
+	return (a > b) - (a < b);
+}
+
+static List *
+read_tiers(const Given *given)
+{
+	List *tiers = NIL;
+	ListCell *cell;
+
+	if (!is_object(given->value))
+		refuse(
+			given,
+			"Give ages and widths, such as {\"30 days\": \"5 minutes\", \"1 year\": \"1 hour\"}.");
+	foreach (cell, object_pairs(given->value->val.binary.data))
+		tiers = lappend(tiers, read_tier(given->key, lfirst(cell)));
+	list_sort(tiers, compare_ages);
+	for_each_from (cell, tiers, 1)
+	{
+		int64 width = ((DownsampleTier *) lfirst(cell))->width;
+		int64 finer = ((DownsampleTier *) lfirst(cell - 1))->width;
+
+		if (compare_ages(cell - 1, cell) == 0)
+			refuse(given, "Give each age only once.");
+		if (width <= finer)
+			refuse(given, "Give greater widths for greater ages.");
+		if (width % finer != 0)
+			refuse(
+				given,
+				"Give widths of which each is a multiple of the one before.");
+	}
+	return tiers;
+}
+
+static void
+check_ages(const StreamSettings *settings)
+{
+	const DownsampleTier *oldest;
+
+	if (settings->downsample == NIL || settings->retention == NULL)
+		return;
+	oldest = llast(settings->downsample);
+	if (interval_usecs(oldest->age) >= interval_usecs(settings->retention))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg(
+				"setting \"downsample\" has an age that is not below the retention"),
+			errdetail("Samples would be dropped before they reach that age."),
+			errhint("Leave that age out, or raise the setting \"retention\"."));
+}
+
 static SettingId
 find_setting(const char *key)
 {
@@ -358,6 +469,9 @@ read_setting(StreamSettings *settings, const Given *given)
 		case SETTING_CONSUMERS:
 			settings->consumers =
 				(int) read_count(given, SETTINGS_MAX_CONSUMERS);
+			break;
+		case SETTING_DOWNSAMPLE:
+			settings->downsample = is_none(given) ? NIL : read_tiers(given);
 			break;
 		case SETTING_ON_GAP:
 			settings->skip_gaps = read_choice(given, gap_choices) == 1;
@@ -409,30 +523,6 @@ read_setting(StreamSettings *settings, const Given *given)
 	}
 }
 
-/* The pairs of a JSON object, as a list of Given. */
-static List *
-object_pairs(JsonbContainer *object)
-{
-	JsonbIterator *iterator = JsonbIteratorInit(object);
-	JsonbIteratorToken token;
-	JsonbValue key;
-	List *pairs = NIL;
-
-	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
-	{
-		Given *pair;
-
-		if (token != WJB_KEY)
-			continue;
-		pair = palloc(sizeof(Given));
-		pair->key = value_text(&key);
-		pair->value = palloc(sizeof(JsonbValue));
-		JsonbIteratorNext(&iterator, pair->value, true);
-		pairs = lappend(pairs, pair);
-	}
-	return pairs;
-}
-
 const char *
 settings_kafka_property(const char *key)
 {
@@ -472,13 +562,7 @@ settings_read(StreamSettings *settings, const char *format, Jsonb *given)
 		else
 			read_setting(settings, pair);
 	}
-}
-
-static bool
-is_object(const JsonbValue *value)
-{
-	return value->type == jbvBinary &&
-		   JsonContainerIsObject(value->val.binary.data);
+	check_ages(settings);
 }
 
 static void

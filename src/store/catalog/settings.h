@@ -18,6 +18,13 @@ typedef enum TimeUnit
 	TIME_UNIT_NS
 } TimeUnit;
 
+/* Days that are older than "age" keep only what buckets of "width" need. */
+typedef struct DownsampleTier
+{
+	Interval *age;
+	int64 width; /* microseconds: whole seconds that divide a day */
+} DownsampleTier;
+
 /* Durations are in microseconds. */
 typedef struct StreamSettings
 {
@@ -29,6 +36,7 @@ typedef struct StreamSettings
 	int64 batch_timeout;
 	int64 series_limit;
 	Interval *retention; /* NULL: keep everything */
+	List *downsample;	 /* of DownsampleTier, by rising age and width */
 	TimeUnit time_unit;
 	int time_multiple;	  /* of time_unit */
 	int64 time_max_ahead; /* or SETTINGS_NO_LIMIT */

@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "store/maintenance/downsample.h"
 #include "store/maintenance/forget.h"
 #include "store/maintenance/maintenance.h"
 #include "store/maintenance/merge_plan.h"
@@ -69,7 +70,8 @@ maintenance_is_due(const Stream *stream)
 		return true;
 	state = maintenance_state_read(stream, NULL);
 	if (expiry_is_due(stream, expiry) || garbage_is_due(stream, &state) ||
-		packing_is_due(stream) || merges_are_due(stream, expiry) ||
+		packing_is_due(stream) || downsample_is_due(stream) ||
+		merges_are_due(stream, expiry) ||
 		maintenance_queue_read(stream, TASK_SEGMENT, 0, 1).count > 0 ||
 		find_small_pages(stream, &state, &segment))
 		return true;
@@ -96,6 +98,7 @@ maintenance_run(Oid relid, bool thorough, bool (*yield)(void))
 		vacuum_passing_rows(&maintenance);
 	tidy_staging(&maintenance);
 	expire_days(&maintenance);
+	downsample_open_days(&maintenance);
 	merge_runs(&maintenance);
 	forget_series(&maintenance);
 	pack_dictionary(&maintenance);

@@ -6,6 +6,9 @@
  * takes.  Between two steps, the series below some number are in the new run,
  * and the rest in the old runs.  A merge that had to make way for a seal is
  * taken up where it stopped, or a long one would never end.
+ *
+ * A downsampled run is two inputs, its samples and its omissions, so that a
+ * series' omissions move in the same step as its samples.
  */
 #include "postgres.h"
 
@@ -15,7 +18,9 @@
 
 #include "store/maintenance/forget.h"
 #include "store/maintenance/merge.h"
+#include "store/maintenance/thinner.h"
 #include "store/samples/fragment_set.h"
+#include "store/samples/omissions.h"
 
 /* Looking at a fragment counts as moving this many samples. */
 #define FRAGMENT_COST 4
@@ -27,12 +32,13 @@
 typedef struct Input
 {
 	SortedRun run;
+	bool of_omissions; /* it then follows the input of that run's samples */
 	TableScan *scan;
 	bool has_page;
 	CrSamplePage page; /* in the scan's row */
 	int64 bytes;
 	size_t next; /* its next fragment; the row is deleted with the first */
-	int64 key;	 /* that fragment's */
+	int64 key;	 /* that fragment's series' number */
 } Input;
 
 typedef struct RunMerge
@@ -42,11 +48,13 @@ typedef struct RunMerge
 	int64 from; /* the key at which the next step starts */
 	Input *inputs;
 	int input_count;
+	Exempt exempt; /* from thinning; its numbers are NULL until it is known */
 
 	/* During a step. */
 	binaryheap *heap; /* of the inputs that have a page, lowest key first */
 	Table *pages;
 	PageWriter writer;
+	Thinner *thinner; /* NULL unless the output is downsampled */
 	FragmentSet set;
 	MemoryContext scratch; /* of the set's cursor */
 	bool emptied;		   /* all of some series' samples had expired */
@@ -63,9 +71,12 @@ load_page(Input *input)
 	if (!input->has_page)
 		return;
 	row = page_row(input->scan);
+	input->has_page = input->of_omissions || row.first_key < FIRST_OMISSION_KEY;
+	if (!input->has_page)
+		return;
 	page_open(&row, &input->page);
 	input->bytes = page_row_bytes(&row);
-	input->key = input->page.first_key;
+	input->key = key_number(input->page.first_key);
 }
 
 static int
@@ -92,7 +103,11 @@ take_fragment(RunMerge *merge, Input *input)
 {
 	CrFragment fragment = cr_sample_page_fragment(&input->page, input->next);
 
-	if (merge->set.loose.size < DECODED_BYTES)
+	if (input->of_omissions)
+		thinner_add_omissions(merge->thinner,
+							  cr_sample_page_key(&input->page, input->next),
+							  &fragment);
+	else if (merge->set.loose.size < DECODED_BYTES)
 		cr_fragment_decode(&fragment, merge->set.kind, &merge->set.loose);
 	else
 	{
@@ -111,7 +126,7 @@ take_fragment(RunMerge *merge, Input *input)
 	if (input->next == input->page.count)
 		load_page(input);
 	else
-		input->key = cr_sample_page_key(&input->page, input->next);
+		input->key = key_number(cr_sample_page_key(&input->page, input->next));
 	if (input->has_page)
 		binaryheap_replace_first(merge->heap, PointerGetDatum(input));
 	else
@@ -120,16 +135,33 @@ take_fragment(RunMerge *merge, Input *input)
 
 /* Write those that have not expired, and return how many. */
 static size_t
-write_samples(RunMerge *merge, const CrSample *samples, size_t count)
+write_samples(RunMerge *merge, CrSample *samples, size_t count)
 {
 	CrTime cutoff = merge->maintenance->expiry.cutoff;
-	size_t expired =
-		samples->time < cutoff ? cr_samples_earlier(samples, count, cutoff) : 0;
+	size_t expired = count > 0 && samples->time < cutoff
+						 ? cr_samples_earlier(samples, count, cutoff)
+						 : 0;
+	size_t kept = count - expired;
 
+	if (merge->thinner != NULL)
+		kept = thinner_thin(merge->thinner, samples + expired, kept);
 	cr_page_writer_add(merge->writer.pages, merge->from, samples + expired,
-					   count - expired);
+					   kept);
 	merge->work += (int64) count;
-	return count - expired;
+	return kept;
+}
+
+/* Whether to write the samples that are gathered before a block is added. */
+static bool
+ends_part(const RunMerge *merge, const CrBuffer *part, const CrBlock *block)
+{
+	CrTime last = ((const CrSample *) (part->data + part->size))[-1].time;
+	bool is_full = part->size >= DECODED_BYTES;
+
+	if (merge->thinner != NULL)
+		return is_full &&
+			   thinner_may_cut(merge->thinner, last, block->first.time);
+	return is_full || block->first.time > cr_block_limit(last);
 }
 
 /* A cursor may cut an hour where the inputs did, so whole hours are gathered.
@@ -140,15 +172,13 @@ write_cursor(RunMerge *merge)
 	MemoryContext step = MemoryContextSwitchTo(merge->scratch);
 	CrCursor *cursor = fragment_set_finish(&merge->set);
 	CrBuffer hour = {0};
-	CrTime limit = DT_NOBEGIN;
 	const CrBlock *block;
 	size_t written = 0;
 
 	do
 	{
 		block = cr_cursor_next(cursor);
-		if (hour.size > 0 && (block == NULL || block->first.time > limit ||
-							  hour.size >= DECODED_BYTES))
+		if (hour.size > 0 && (block == NULL || ends_part(merge, &hour, block)))
 		{
 			written += write_samples(merge, (CrSample *) hour.data,
 									 hour.size / sizeof(CrSample));
@@ -156,7 +186,6 @@ write_cursor(RunMerge *merge)
 		}
 		if (block == NULL)
 			break;
-		limit = cr_block_limit(block->first.time);
 		cr_write_bytes(&hour, cr_cursor_samples(cursor),
 					   block->count * sizeof(CrSample));
 	} while (true);
@@ -177,12 +206,16 @@ merge_series(RunMerge *merge)
 	loose->size = 0;
 	while ((input = first_input(merge)) != NULL && input->key == merge->from)
 		take_fragment(merge, input);
+	if (merge->thinner != NULL)
+		thinner_begin_series(merge->thinner, merge->from);
 	samples = (CrSample *) loose->data;
 	written = merge->set.cursor
 				  ? write_cursor(merge)
 				  : write_samples(merge, samples,
 								  cr_samples_sort(
 									  samples, loose->size / sizeof(CrSample)));
+	if (merge->thinner != NULL)
+		thinner_end_series(merge->thinner);
 	merge->emptied |= written == 0;
 }
 
@@ -206,6 +239,26 @@ put_back(RunMerge *merge, const Input *input)
 }
 
 static void
+begin_thinning(RunMerge *merge)
+{
+	const Stream *stream = merge->maintenance->stream;
+	Exempt *exempt = &merge->exempt;
+
+	if (exempt->numbers == NULL)
+	{
+		size_t size;
+
+		*exempt = thinner_find_exempt(stream, run_day(merge->output.id));
+		size = exempt->count * sizeof(int64);
+		exempt->numbers =
+			memcpy(MemoryContextAlloc(merge->maintenance->memory, size),
+				   exempt->numbers, size);
+	}
+	merge->thinner =
+		thinner_begin(stream, merge->pages, &merge->output, *exempt);
+}
+
+static void
 begin_step(RunMerge *merge)
 {
 	const Stream *stream = merge->maintenance->stream;
@@ -220,12 +273,16 @@ begin_step(RunMerge *merge)
 	cr_buffer_room(&merge->set.loose, 0);
 	merge->emptied = false;
 	merge->work = 0;
+	if (merge->output.width > 0)
+		begin_thinning(merge);
 
 	for (int i = 0; i < merge->input_count; i++)
 	{
 		Input *input = &merge->inputs[i];
 
-		input->scan = run_scan(merge->pages, NULL, input->run.id, merge->from);
+		input->scan = run_scan(
+			merge->pages, NULL, input->run.id,
+			input->of_omissions ? omission_key(merge->from, 0) : merge->from);
 		load_page(input);
 		if (input->has_page)
 			binaryheap_add(merge->heap, PointerGetDatum(input));
@@ -240,15 +297,22 @@ end_step(RunMerge *merge)
 	bool more = false;
 
 	run_take_pages(&merge->output, &merge->writer);
+	if (merge->thinner != NULL)
+		merge->output.bytes += thinner_end(merge->thinner);
 	for (int i = 0; i < merge->input_count; i++)
 	{
 		Input *input = &merge->inputs[i];
+		bool is_left =
+			input->has_page ||
+			(input->run.width > 0 && !input->of_omissions && input[1].has_page);
 
 		if (input->has_page && input->next > 0)
 			put_back(merge, input);
 		storage_end_scan(input->scan);
-		more |= input->has_page;
-		if (!input->has_page)
+		more |= is_left;
+		if (input->of_omissions)
+			continue;
+		if (!is_left)
 			run_delete(stream, input->run.id);
 		else if (input->run.target == NO_TARGET)
 		{
@@ -281,10 +345,20 @@ take_step(RunMerge *merge)
 	return end_step(merge);
 }
 
-void
-merge_run(Maintenance *maintenance, const SortedRun *runs, int count)
+static void
+add_input(RunMerge *merge, const SortedRun *run)
 {
-	Input inputs[MERGE_MAX_RUNS + 1];
+	merge->inputs[merge->input_count++] = (Input){*run};
+	if (run->width > 0)
+		merge->inputs[merge->input_count++] =
+			(Input){*run, .of_omissions = true};
+}
+
+void
+merge_run(Maintenance *maintenance, const SortedRun *runs, int count,
+		  int64 width)
+{
+	Input inputs[2 * (MERGE_MAX_RUNS + 1)];
 	RunMerge merge = {.maintenance = maintenance,
 					  .output = run_new(run_day(runs->id)),
 					  .inputs = inputs};
@@ -298,10 +372,12 @@ merge_run(Maintenance *maintenance, const SortedRun *runs, int count)
 		if (runs[i].id == merge.output.id)
 			merge.output = runs[i];
 		else
-			merge.inputs[merge.input_count++].run = runs[i];
+			add_input(&merge, &runs[i]);
+		width = Max(width, runs[i].width);
 		written_at = Max(written_at, runs[i].written_at);
 	}
 	merge.output.written_at = written_at;
+	merge.output.width = width;
 
 	while (more && maintenance_begin(maintenance))
 	{
@@ -309,4 +385,6 @@ merge_run(Maintenance *maintenance, const SortedRun *runs, int count)
 		maintenance->worked = true;
 		maintenance_commit(maintenance);
 	}
+	if (merge.exempt.numbers != NULL)
+		pfree(merge.exempt.numbers);
 }

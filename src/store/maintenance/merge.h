@@ -13,9 +13,10 @@
 
 /*
  * Merge runs without a target, or all those of one target.  Expired samples are
- * left out.
+ * left out.  With a width, which is a multiple of the runs' own, the result is
+ * downsampled.  An unfinished merge goes on with the width that it began with.
  */
 extern void merge_run(Maintenance *maintenance, const SortedRun *runs,
-					  int count);
+					  int count, int64 width);
 
 #endif

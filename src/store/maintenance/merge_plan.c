@@ -11,12 +11,15 @@
  * seals.  When a past day has gone quiet its runs are merged into one, and it
  *is closed.  A few late samples do not pay for that, and keep a run of their
  *own.
+ * But a day that is to be downsampled is closed with one run, and other merges
+ * leave that run alone.
  */
 #include "postgres.h"
 
 #include "port/pg_bitutils.h"
 #include "utils/timestamp.h"
 
+#include "store/maintenance/downsample.h"
 #include "store/maintenance/merge.h"
 #include "store/maintenance/merge_plan.h"
 #include "store/samples/extents.h"
@@ -42,7 +45,8 @@ typedef struct DayPlan
 {
 	SortedRun *runs; /* to merge */
 	int count;
-	bool close; /* if there are none */
+	bool close;	 /* if there are none */
+	int64 width; /* to downsample them to, or 0 */
 } DayPlan;
 
 static int
@@ -76,7 +80,8 @@ keep_target(SortedRun *runs, int count, int64 target)
 	int kept = 0;
 
 	for (int i = 0; i < count; i++)
-		if (runs[i].target == target && runs[i].width == 0)
+		if (runs[i].target == target &&
+			(runs[i].width == 0 || target != NO_TARGET))
 			runs[kept++] = runs[i];
 	return kept;
 }
@@ -111,12 +116,19 @@ plan_day(const Stream *stream, Day day, const Policy *policy)
 {
 	int count;
 	SortedRun *runs = runs_read(stream, NULL, day, day, &count);
+	int64 width = downsample_width(stream, day);
+	bool closes =
+		policy->may_close && (policy->thorough || is_quiet(day, runs, count));
+	bool thins = downsample_is_needed(width, runs, count);
 	int expired = 0;
 
 	for (int i = 0; i < count; i++)
-		if (runs[i].target != NO_TARGET && runs[i].width == 0)
+		if (runs[i].target != NO_TARGET)
 			return (DayPlan){runs, Min(keep_target(runs, count, runs[i].target),
 									   MERGE_MAX_RUNS + 1)};
+
+	if (closes && thins && count <= MERGE_MAX_RUNS)
+		return (DayPlan){runs, count, .width = width};
 
 	count = keep_target(runs, count, NO_TARGET);
 	while (expired < count && runs[expired].first_time < policy->due)
@@ -125,8 +137,8 @@ plan_day(const Stream *stream, Day day, const Policy *policy)
 		return (DayPlan){runs, Min(expired, MERGE_MAX_RUNS)};
 
 	qsort(runs, count, sizeof(SortedRun), compare_sizes);
-	if (policy->may_close && (policy->thorough || is_quiet(day, runs, count)))
-		return plan_closing(runs, count, policy->thorough);
+	if (closes)
+		return plan_closing(runs, count, policy->thorough || thins);
 	for (int start = 0, end = 0; start < count; start = end)
 	{
 		while (end < count && rank_of(&runs[end]) == rank_of(&runs[start]))
@@ -280,7 +292,7 @@ merge_day(Maintenance *maintenance, Day day, Policy policy)
 		maintenance_commit(maintenance);
 		qsort(runs, count, sizeof(SortedRun), compare_times);
 		if (count > 0)
-			merge_run(maintenance, runs, count);
+			merge_run(maintenance, runs, count, plan.width);
 	}
 }
 

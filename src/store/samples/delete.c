@@ -28,6 +28,7 @@
 #include "store/samples/delete.h"
 #include "store/samples/last_time.h"
 #include "store/samples/maintenance_state.h"
+#include "store/samples/omission_delete.h"
 #include "store/samples/page_query.h"
 #include "store/samples/recheck.h"
 #include "store/samples/runs.h"
@@ -50,6 +51,7 @@ struct SampleDelete
 	SampleBuffer *buffer;
 	MemoryContext memory;  /* of one pass */
 	MemoryContext scratch; /* of one row */
+	int64 omitted;		   /* samples that the deleted omissions stood for */
 
 	/* During a pass. */
 	PageQuery query;
@@ -276,6 +278,23 @@ delete_from_runs(SampleDelete *deletion)
 	}
 }
 
+/* This comes last, as it changes the query to that of the omissions' keys. */
+static void
+delete_omissions(SampleDelete *deletion, const DoomedOmissions *omissions)
+{
+	PageQuery *query = &deletion->query;
+
+	if (omissions->count == 0)
+		return;
+	query->keys = omissions->keys;
+	query->key_count = omissions->count;
+	query->until = day_start(day_of(query->until) + 1) - 1;
+	deletion->doomed = omissions->doomed;
+	deletion->omitted += omissions->samples;
+	CommandCounterIncrement();
+	delete_from_runs(deletion);
+}
+
 /*
  * Set the query's keys to the series' numbers.  Return false if some series
  * have rows of version 1.
@@ -313,6 +332,7 @@ delete_buffer(SampleDelete *deletion)
 	BufferedSeries *series = sample_buffer_sort(deletion->buffer, &count);
 	int64 *ids = palloc(count * sizeof(int64));
 	PageQuery by_id = {ids, count, CR_TIME_MAX, CR_TIME_MIN};
+	DoomedOmissions omissions;
 
 	for (int i = 0; i < count; i++)
 	{
@@ -330,7 +350,10 @@ delete_buffer(SampleDelete *deletion)
 		(void) find_numbers(deletion, series, &by_id);
 	}
 	delete_from_staging(deletion);
+	omissions = find_doomed_omissions(stream, deletion->snapshot,
+									  &deletion->query, deletion->doomed);
 	delete_from_runs(deletion);
+	delete_omissions(deletion, &omissions);
 	maintenance_queue_add(stream, TASK_SERIES, ids, count);
 	last_time_note_deletion(stream, by_id.until);
 
@@ -417,5 +440,11 @@ sample_delete_end(SampleDelete *deletion)
 	end_recheck(deletion);
 	if (sample_buffer_size(deletion->buffer) > 0)
 		delete_buffer(deletion);
+	if (deletion->omitted > 0)
+		ereport(NOTICE,
+				(errmsg("the deleted rows also stood for " INT64_FORMAT
+						" samples that downsampling had dropped",
+						deletion->omitted),
+				 errdetail("Those samples no longer count in any figure.")));
 	MemoryContextDelete(deletion->home);
 }

@@ -48,6 +48,9 @@ typedef enum TaskKind
 	/* Any series from this number on may have no samples left. */
 	TASK_SWEEP = 'w',
 
+	/* Not a task, but how far downsampling has come.  See downsample.c. */
+	TASK_TIER = 't',
+
 	/* The dictionary has a small page that ends with this number. */
 	TASK_SMALL_PAGE = 'p',
 

@@ -14,6 +14,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "store/samples/omission_reader.h"
 #include "store/samples/reader.h"
 #include "store/samples/runs.h"
 #include "store/samples/search.h"
@@ -40,6 +41,8 @@ typedef struct OpenSeries
 {
 	CrCursor *cursor;
 	MemoryContext memory;
+	Reader *reader;
+	const Series *series;
 } OpenSeries;
 
 struct Reader
@@ -53,6 +56,8 @@ struct Reader
 	int32 *last;		/* of each list, or -1 */
 	TableScan *staging;
 	TableScan *pages;
+	bool sought_omissions;
+	OmissionReader *omissions; /* NULL if there are none, or none was sought */
 
 	List *open;			 /* of OpenSeries */
 	List *spare;		 /* of OpenSeries, to be used again */
@@ -263,6 +268,43 @@ take_spare(Reader *reader)
 	return open;
 }
 
+bool
+reader_has_omissions(Reader *reader)
+{
+	const SampleSearch *search = &reader->search;
+
+	if (!reader->sought_omissions)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(reader->memory);
+
+		reader->omissions = omission_reader_begin(
+			search->stream, search->snapshot, search->numbers, search->count,
+			search->since, search->until);
+		reader->sought_omissions = true;
+		MemoryContextSwitchTo(caller);
+	}
+	return reader->omissions != NULL;
+}
+
+static CrOmissions
+load_omissions(void *arg)
+{
+	OpenSeries *open = arg;
+	Reader *reader = open->reader;
+	CrBuffer omissions = {0};
+	MemoryContext caller;
+
+	if (!reader_has_omissions(reader))
+		return (CrOmissions){0};
+	caller = MemoryContextSwitchTo(open->memory);
+	for (const Series *one = open->series; one != NULL; one = one->twin)
+		if (one->number != NO_NUMBER)
+			omission_reader_add(reader->omissions, one->number, &omissions);
+	MemoryContextSwitchTo(caller);
+	return cr_omissions_within(cr_omissions_in(&omissions),
+							   reader->search.since, reader->search.until);
+}
+
 CrCursor *
 reader_open(Reader *reader, const Series *series)
 {
@@ -272,6 +314,8 @@ reader_open(Reader *reader, const Series *series)
 	FragmentSet set = {reader->kind};
 
 	open = take_spare(reader);
+	open->reader = reader;
+	open->series = series;
 	caller = MemoryContextSwitchTo(open->memory);
 	open->cursor = set.cursor = cr_cursor_create(reader->kind);
 	cr_cursor_reset(open->cursor, search->since, search->until,
@@ -284,6 +328,7 @@ reader_open(Reader *reader, const Series *series)
 			add_fragments(reader, find_number(search, series->number), &set);
 	}
 	fragment_set_finish(&set);
+	cr_cursor_set_omissions(open->cursor, load_omissions, open);
 	MemoryContextSwitchTo(caller);
 	return open->cursor;
 }
@@ -332,6 +377,8 @@ reader_end(Reader *reader)
 {
 	if (reader->old != NULL)
 		old_reader_end(reader->old);
+	if (reader->omissions != NULL)
+		omission_reader_end(reader->omissions);
 	storage_finish(reader->pages);
 	storage_finish(reader->staging);
 	MemoryContextDelete(reader->memory);

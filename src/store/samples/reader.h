@@ -31,6 +31,9 @@ extern Reader *reader_begin(const Stream *stream, Snapshot snapshot,
 extern CrCursor *reader_open(Reader *reader, const Series *series);
 extern void reader_release(Reader *reader, CrCursor *cursor);
 
+/* False if no cursor of this reader has any omissions to give. */
+extern bool reader_has_omissions(Reader *reader);
+
 extern CrCursorStats reader_stats(const Reader *reader);
 extern void reader_end(Reader *reader);
 

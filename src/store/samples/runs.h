@@ -53,7 +53,7 @@ typedef struct SortedRun
 	/* An unfinished merge's inputs and output have the output's id. */
 	int64 target;
 
-	/* In microseconds, if it is downsampled; merges leave it alone.  Else 0. */
+	/* In microseconds, if it is downsampled, and so has omissions.  Else 0. */
 	int64 width;
 } SortedRun;
 
