@@ -50,6 +50,9 @@ static const Target targets[] = {
 	{"summary_binary", fuzz_type_binary, "counter_summary"},
 	{"series_text", fuzz_type_text, "counter_series"},
 	{"series_binary", fuzz_type_binary, "counter_series"},
+	{"sample_page", fuzz_sample_page, NULL},
+	{"series_page", fuzz_series_page, NULL},
+	{"old_page", fuzz_old_page, NULL},
 };
 
 static const Target *target;

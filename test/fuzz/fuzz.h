@@ -40,5 +40,8 @@ extern void fuzz_http_head(const char *variant, Slice input);
 extern void fuzz_http_body(const char *variant, Slice input);
 extern void fuzz_type_text(const char *variant, Slice input);
 extern void fuzz_type_binary(const char *variant, Slice input);
+extern void fuzz_sample_page(const char *variant, Slice input);
+extern void fuzz_series_page(const char *variant, Slice input);
+extern void fuzz_old_page(const char *variant, Slice input);
 
 #endif

@@ -1,7 +1,7 @@
 # Readers and DELETEs beside seals, compaction and retention.
 #
-# Host a has 1 and 2 in a chunk, 4 in a run and 8 staged; b has 16 to 128
-# likewise.  So a sum tells which samples are there.  The chunks are a year old.
+# Host a has 1 and 2 in an old run, 4 in a new one and 8 staged; b has 16 to 128
+# likewise.  So a sum tells which samples are there.  The old run is a year old.
 
 setup
 {

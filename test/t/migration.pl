@@ -30,6 +30,15 @@ old("SELECT counter_rate.seal_stream('net')");
 is(old("$UNIDENTIFIED; SELECT to_regclass('$VERSION') IS NULL"),
 	"$before\nt", 'no table is added or given an identity before the update');
 
+is(
+	old(
+		"SELECT count(*) FROM counter_rate_storage.s2_series WHERE id >= 0 AND needs_1_1 IS NULL;
+		 SELECT count(*) FROM counter_rate_storage.s2_chunks"
+	),
+	"0\n0",
+	'but the samples are converted, and 1.0.0 is kept from reading them'
+);
+
 for my $settings ('{"time.max.ahead": "1 day"}', '{"time.unit": "10ms"}')
 {
 	like(

@@ -1,6 +1,6 @@
 /*
  * series.h
- *	  The encoded form of a counter's samples: counter_series, and a chunk.
+ *	  The encoded form of a counter's samples: counter_series.
  *
  * A header and a directory of blocks come first and the blocks' samples after
  * them, so a reader that needs only statistics fetches only the front. Decoding

@@ -3,9 +3,8 @@
  *	  Which release's SQL objects this database has.
  *
  * The library is replaced at a restart, and the objects by ALTER EXTENSION ...
- * UPDATE, maybe weeks later.  Until then nothing may be stored that the older
- * library could not read: a standby may still run it, or the user go back to
- *it.
+ * UPDATE, maybe weeks later.  Until then, what needs the new objects is
+ *refused. Samples are stored in the library's own way from the start.
  */
 #ifndef STORE_CATALOG_RELEASE_H
 #define STORE_CATALOG_RELEASE_H

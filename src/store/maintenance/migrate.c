@@ -26,7 +26,7 @@
 
 typedef struct Migration
 {
-	/* It waits for the extension to be at this version, as it changes DDL. */
+	/* It waits for the extension to be at this version. */
 	const char *release;
 
 	/* Cheap enough to poll. */
@@ -62,6 +62,19 @@ add_replica_identities(Maintenance *maintenance)
 		if (replica_identity_is_missing(lfirst_oid(cell)))
 			done &= replica_identity_add(lfirst_oid(cell));
 	return done;
+}
+
+static bool
+lacks_guard(const Stream *stream)
+{
+	return !storage_is_complete(&dictionary_table, stream->id);
+}
+
+static bool
+add_guard(Maintenance *maintenance)
+{
+	return storage_try_add_column(&dictionary_table, maintenance->stream->id,
+								  DICTIONARY_GUARD_DDL);
 }
 
 static bool
@@ -159,6 +172,7 @@ add_width(Maintenance *maintenance)
 
 /* Each is finished before the next begins.  New ones go at the end. */
 static const Migration migrations[] = {
+	{"1.0.0", lacks_guard, add_guard},
 	{"1.0.0", lacks_options, set_options},
 	{"1.0.0", has_old_rows, convert_old_rows},
 	{"1.1.0", lacks_replica_identities, add_replica_identities},

@@ -21,18 +21,21 @@ enum
 {
 	DICTIONARY_ID, /* for a page, its last number with the sign bit set */
 	DICTIONARY_DATA,
+	DICTIONARY_GUARD, /* always NULL */
 	DICTIONARY_COLUMNS
 };
 
 /* Without a pending list, the cost of a search never depends on vacuum. */
 const TableDef dictionary_table = {
 	"series",
-	{INT8OID, BYTEAOID},
-	"CREATE TABLE %1$s (id bigint NOT NULL, key bytea NOT NULL)"
+	{INT8OID, BYTEAOID, BOOLOID},
+	"CREATE TABLE %1$s (id bigint NOT NULL, key bytea NOT NULL," DICTIONARY_GUARD_DDL
+	")"
 	"WITH (vacuum_truncate = off," DICTIONARY_OPTIONS ");"
 	"CREATE INDEX %1$s_id ON %1$s (id);"
 	"CREATE INDEX %1$s_terms ON %1$s USING gin (key series_key_ops)"
-	"WITH (fastupdate = off)"};
+	"WITH (fastupdate = off)",
+	.added_columns = 1};
 
 /*
  * GIN never removes an entry, so labels that come and go would make it grow for
@@ -214,9 +217,10 @@ dictionary_insert(const Stream *stream, Table *table,
 		SET_VARSIZE(bytes.data, bytes.size);
 		open_page((bytea *) bytes.data, &page);
 		last = series_page_last(&page);
-		storage_insert(
-			table, (Datum[]){number_to_id(last), PointerGetDatum(bytes.data)},
-			NULL);
+		storage_insert(table,
+					   (Datum[DICTIONARY_COLUMNS]){number_to_id(last),
+												   PointerGetDatum(bytes.data)},
+					   (bool[DICTIONARY_COLUMNS]){[DICTIONARY_GUARD] = true});
 		if (stream != NULL &&
 			series_page_is_small(&page, bytes.size - VARHDRSZ))
 			maintenance_queue_add(stream, TASK_SMALL_PAGE, &last, 1);

@@ -23,6 +23,12 @@ extern const TableDef dictionary_table;
 /* What the table of a stream of release 1.0.0 lacks. */
 #define DICTIONARY_OPTIONS "toast_tuple_target = 8160"
 
+/*
+ * That release would pass over pages without a word.  But it refuses a table
+ * with a column unknown to it, so there is one for that alone.
+ */
+#define DICTIONARY_GUARD_DDL "needs_1_1 boolean"
+
 /* All text in it is UTF-8. */
 typedef struct DictionaryScan
 {
