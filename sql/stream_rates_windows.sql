@@ -112,6 +112,11 @@ SELECT DISTINCT increase FROM rates('s', 'steady', '1 minute', at(0), at(420), r
 INSERT INTO s (ts, metric, scraper, value) VALUES (at(65), 'steady', 'a', 'NaN');
 SELECT DISTINCT increase FROM rates('s', 'steady', '1 minute', at(0), at(420), replica => 'scraper');
 
+INSERT INTO s (ts, metric, scraper, value)
+SELECT at(t), 'unread', scraper, CASE t WHEN 30 THEN 'NaN' ELSE 10.0 * t END
+FROM unnest('{0, 30, 180}'::int[]) t, unnest('{a, b}'::text[]) scraper;
+SELECT increase FROM rates('s', 'unread', '1 minute', at(60), at(120), replica => 'scraper');
+
 -- Three scrapers with jitter and outages, of counters with restarts.  With true
 -- clocks they give what all their samples together do.  With clocks up to 20
 -- seconds apart they find each restart once, and miss little.

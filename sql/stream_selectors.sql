@@ -67,9 +67,10 @@ FROM unnest(ARRAY[
 -- One that would take very long is cancelled like any statement.
 INSERT INTO s (ts, metric, host, value)
 SELECT '2024-01-01', 'long', string_agg(md5(n::text), ''), 0 FROM generate_series(1, 500) n;
-SET statement_timeout = '20 ms';
+BEGIN;
+SET LOCAL statement_timeout = '20 ms';
 SELECT * FROM rates('s', 'long{host=~".*(a.{255}|b.{255}|[c-f].{255}|[0-5].{255}){40}x"}', '1 hour');
-RESET statement_timeout;
+ROLLBACK;
 
 SET client_min_messages = warning;
 DROP SCHEMA selectors CASCADE;

@@ -13,6 +13,7 @@
 
 #include "core/counter/gap_fill.h"
 #include "core/downsample/fill.h"
+#include "glue/value.h"
 #include "query/label_groups.h"
 #include "query/own_cursor.h"
 #include "query/replicas.h"
@@ -30,6 +31,7 @@ typedef struct ReplicaReader
 	SampleRequest request;
 	bool neighbours;
 	CrKind kind;
+	bool is_signed;
 	bool has_warned;
 } ReplicaReader;
 
@@ -79,33 +81,26 @@ allocate_samples(size_t count)
 	return palloc_extended(count * sizeof(CrSample), MCXT_ALLOC_HUGE);
 }
 
+/* Of a counter, give only the readings, and set what else it has. */
 static Samples
-read_replica(SourceReader *reader, const Series *replica, CrBuffer *omissions)
+read_replica(const ReplicaReader *reader, const Series *replica,
+			 CrBuffer *omissions, CrHidden *hidden)
 {
-	CrCursor *cursor = reader->open(reader, replica);
+	CrCursor *cursor = reader->replicas->open(reader->replicas, replica);
 	CrOmissions stored = cr_cursor_omissions(cursor);
-	Samples samples = cursor_read_all(cursor);
+	Samples samples;
 
+	if (!reader->request.gauges)
+		cr_cursor_set_view(cursor, CR_VIEW_COUNTER, reader->is_signed);
+	samples = cursor_read_all(cursor);
+	*hidden = *cr_cursor_hidden(cursor);
+	if (hidden->has_invalid)
+		value_refuse(reader->kind, hidden->invalid);
 	if (stored.count > 0)
 		cr_write_bytes(omissions, stored.items,
 					   stored.count * sizeof(CrOmission));
-	reader->release(reader, cursor);
+	reader->replicas->release(reader->replicas, cursor);
 	return samples;
-}
-
-/* Leave only a counter's readings.  Return what was last, or zeros. */
-static CrSample
-drop_nans(CrKind kind, Samples *samples)
-{
-	CrSample last =
-		samples->count > 0 ? samples->data[samples->count - 1] : (CrSample){0};
-	size_t kept = 0;
-
-	for (size_t i = 0; i < samples->count; i++)
-		if (!cr_value_is_nan(kind, samples->data[i].value))
-			samples->data[kept++] = samples->data[i];
-	samples->count = kept;
-	return last;
 }
 
 /* Replace the omissions of "kept" with those of "both". */
@@ -139,20 +134,20 @@ read_set(ReplicaReader *reader, const ReplicaSet *set, CrBuffer *omissions)
 					  reader->request.until};
 	Samples kept = {allocate_samples(0)};
 	bool is_stale = true;
-	CrSample mark = {DT_NOBEGIN};
+	CrSample mark = {DT_NOBEGIN, {CR_STALE_BITS}};
 	ListCell *cell;
 
 	foreach (cell, set->replicas)
 	{
 		CrBuffer omitted = {0};
-		Samples other = read_replica(reader->replicas, lfirst(cell), &omitted);
+		CrHidden hidden;
+		Samples other = read_replica(reader, lfirst(cell), &omitted, &hidden);
 		Samples both = {allocate_samples(kept.count + other.count + 1)};
-		CrSample last =
-			fill.is_counter ? drop_nans(fill.kind, &other) : (CrSample){0};
 
-		is_stale &= cr_value_is_stale(fill.kind, last.value);
-		if (last.time > mark.time)
-			mark = last;
+		is_stale &=
+			hidden.stale_time >
+			(other.count > 0 ? other.data[other.count - 1].time : DT_NOBEGIN);
+		mark.time = Max(mark.time, hidden.stale_time);
 		both.count = cr_gap_fill(&fill, kept.data, kept.count, other.data,
 								 other.count, both.data);
 		if (omissions->size > 0 || omitted.size > 0)
@@ -214,6 +209,7 @@ replicas_read(SeriesSource *source, List *joined, const SampleRequest *request,
 		source->read(source, replicas, request->since, request->until, true),
 		*request,
 		neighbours,
-		cr_kind_of(source->value_type)};
+		cr_kind_of(source->value_type),
+		source->value_type == CR_SIGNED};
 	return &reader->methods;
 }
