@@ -2,10 +2,10 @@
  * protobuf.h
  *	  Reading protocol buffers in place, and writing them.
  *
- * Walking a remote write request of 2,000 node_exporter series takes 84 ns a
- * series here, 516 with protobuf-c 1.4 on an arena, and 1,057 with nanopb 0.4,
- * which is more than all the rest of ingestion.  protobuf-c also needs up to 63
- * times a message's size, and recurses without a limit.
+ * Walking a remote write request of 2,000 node_exporter series takes 34 ns of
+ * CPU time a series here, 365 with protobuf-c 1.4 on an arena, and 731 with
+ * nanopb 0.4; decompressing it takes 19.  protobuf-c also needs up to 63 times
+ * a message's size, and recurses without a limit.
  */
 #ifndef INGEST_FORMAT_PROTOBUF_H
 #define INGEST_FORMAT_PROTOBUF_H
@@ -92,6 +92,22 @@ protobuf_read_value(ProtobufReader *reader, int wire)
 	return true;
 }
 
+/* Most fields are bytes, with a tag and a length of one byte each. */
+static pg_attribute_always_inline bool
+protobuf_next_short(ProtobufReader *reader)
+{
+	const uint8 *p = (const uint8 *) reader->next;
+	ptrdiff_t room = reader->end - reader->next - 2;
+
+	if (room < 0 || (p[0] & 0x87) != WIRE_BYTES || p[1] > Min(room, 0x7F) ||
+		!(reader->schema & BYTES_FIELD(p[0] >> 3)))
+		return false;
+	reader->id = p[0] >> 3;
+	reader->bytes = (Slice){reader->next + 2, p[1]};
+	reader->next += 2 + p[1];
+	return true;
+}
+
 /*
  * Move to the next field of the schema, passing over others.  Return false at
  * the end, or if the reader is broken.
@@ -99,6 +115,8 @@ protobuf_read_value(ProtobufReader *reader, int wire)
 static pg_attribute_always_inline bool
 protobuf_next(ProtobufReader *reader)
 {
+	if (likely(protobuf_next_short(reader)))
+		return true;
 	while (reader->next < reader->end)
 	{
 		uint64 tag = 0;
