@@ -182,9 +182,9 @@ read_gauge_value(Datum datum, Oid type, CrValue *value)
 	return value->whole > cr_counter_limit(value_type_of(type));
 }
 
-/* Whether the current row's metric takes any value of the stream's type. */
+/* Whether the current row's metric is a gauge, or of unknown type. */
 static bool
-takes_any_value(Insertion *insertion)
+is_no_counter(Insertion *insertion)
 {
 	const Stream *stream = insertion->columns->stream;
 
@@ -198,8 +198,17 @@ takes_any_value(Insertion *insertion)
 		insertion->metrics = metrics_open(stream);
 		MemoryContextSwitchTo(caller);
 	}
-	if (metrics_find(insertion->metrics, insertion->key.data).type ==
-		METRIC_COUNTER)
+	return metrics_find(insertion->metrics, insertion->key.data).type !=
+		   METRIC_COUNTER;
+}
+
+/* Whether the current row's metric takes any value of the stream's type. */
+static bool
+takes_any_value(Insertion *insertion)
+{
+	const Stream *stream = insertion->columns->stream;
+
+	if (!is_no_counter(insertion))
 		return false;
 	if (!stream_holds_any_value(stream))
 		ereport(
@@ -210,6 +219,23 @@ takes_any_value(Insertion *insertion)
 			errhint(
 				"Call counter_rate.seal_stream, which migrates it at once."));
 	return true;
+}
+
+/* A numeric stream has no room for these, so even a gauge cannot have them. */
+static void
+check_numeric_gauge(Insertion *insertion, TimestampTz time, Datum datum)
+{
+	double value = value_read_gauge(time, datum, NUMERICOID);
+
+	if ((value < 0 || isinf(value)) && is_no_counter(insertion))
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			 errmsg("stream \"%s\" holds only whole numbers from 0 to 2^64 - 1",
+					insertion->columns->stream->name),
+			 errdetail("The sample at %s has the value %g.", time_to_text(time),
+					   value),
+			 errhint("Other values need a stream of double precision.")));
 }
 
 /* Check a row and set the key.  Return false for a counter's NaN: no sample. */
@@ -229,6 +255,8 @@ read_row(Insertion *insertion, TupleTableSlot *row, CrSample *sample)
 	if (unlikely(read_gauge_value(value, stream->value_type, &sample->value)) &&
 		!TIMESTAMP_NOT_FINITE(sample->time) && takes_any_value(insertion))
 		return true;
+	if (stream->value_type == NUMERICOID && stream->gauges != NIL)
+		check_numeric_gauge(insertion, sample->time, value);
 	if (!value_read(sample->time, value, stream->value_type, &kind,
 					&sample->value))
 		return false;
