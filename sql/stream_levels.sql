@@ -45,6 +45,12 @@ SELECT timestamptz '2024-01-01 10:00' + s * interval '1 s', 'load', 'c', scraper
 FROM (VALUES ('one', 0, 110), ('two', 5, 235)) v (scraper, first, last), generate_series(first, last, 10) s;
 SELECT bucket::time, avg, samples, series FROM levels('room', 'load{host="c"}', '1 min', replica => 'scraper');
 
+-- Where "one" comes back a second after a scrape by "two", all 90 short buckets still have the gauge.
+INSERT INTO room (ts, metric, host, scraper, value)
+SELECT timestamptz '2024-01-01 10:00' + s * interval '1 s', 'load', 'd', scraper, 5
+FROM (VALUES ('one', -20, 20), ('one', 100, 200), ('two', -21, 200)) v (scraper, first, last), generate_series(first, last, 10) s;
+SELECT count(avg) FROM levels('room', 'load{host="d"}', '2 s', '2024-01-01 10:00', '2024-01-01 10:03', replica => 'scraper');
+
 SELECT count(*) FROM levels('room', NULL, '1 min');
 SELECT count(*) FROM levels('room', 'lode', '1 min');
 SELECT * FROM levels('room', 'load', '1 min', combine => 'mean');

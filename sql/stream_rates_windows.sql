@@ -117,6 +117,20 @@ SELECT at(t), 'unread', scraper, CASE t WHEN 30 THEN 'NaN' ELSE 10.0 * t END
 FROM unnest('{0, 30, 180}'::int[]) t, unnest('{a, b}'::text[]) scraper;
 SELECT increase FROM rates('s', 'unread', '1 minute', at(60), at(120), replica => 'scraper');
 
+-- A minute has its 600 also when it is asked for alone.  In "hidden" the counter
+-- restarts while a is away, and has passed a's last value when it is back.  In
+-- "at_edge" it restarts just before the minute, and b sees that first.
+INSERT INTO s (ts, metric, scraper, value)
+SELECT at(t), metric, scraper, 10 * CASE WHEN t > restart THEN t - restart ELSE t + 100 END
+FROM (VALUES ('hidden', 300), ('at_edge', 116)) m (metric, restart),
+     (VALUES ('a', 0), ('b', -4)) v (scraper, phase), generate_series(phase + 3, 600, 15) t
+WHERE NOT (metric = 'hidden' AND scraper = 'a' AND t BETWEEN 40 AND 440);
+CREATE VIEW scraped AS SELECT * FROM s;
+SELECT relation, metric, round(increase) AS increase
+FROM unnest('{s, scraped}'::regclass[]) relation, unnest('{hidden, at_edge}'::text[]) metric,
+     rates(relation, metric, '1 minute', at(120), at(180), replica => 'scraper');
+DROP VIEW scraped;
+
 -- Three scrapers with jitter and outages, of counters with restarts.  With true
 -- clocks they give what all their samples together do.  With clocks up to 20
 -- seconds apart they find each restart once, and miss little.

@@ -53,8 +53,10 @@ group_reader_begin(const BucketQuery *query, const SampleRequest *request)
 	LabelGrouping grouping = label_grouping_make(
 		query->group_by, matchers_sole_metric(query->matchers) == NULL,
 		query->replica);
+	SampleRequest wanted =
+		query->replica ? replicas_request(request) : *request;
 	List *series =
-		query->source->select(query->source, query->matchers, request);
+		query->source->select(query->source, query->matchers, &wanted);
 	List *labels = label_grouping_labels(&grouping);
 
 	if (query->replica != NULL)

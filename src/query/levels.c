@@ -18,6 +18,7 @@
 #include "query/bucket_sums.h"
 #include "query/earlier_samples.h"
 #include "query/levels.h"
+#include "query/replicas.h"
 #include "query/windows.h"
 
 typedef struct Levels
@@ -40,6 +41,7 @@ typedef struct Levels
 	Windows *windows; /* under "lookback", else NULL */
 	BucketSums *rows; /* of LevelsRow, with sums in place of means */
 	const Series *series;
+	List *scrapes; /* of that, under "replica" */
 } Levels;
 
 static inline void
@@ -93,6 +95,13 @@ time_before(void *arg, CrTime time)
 	return earlier_samples_find(levels->earlier, levels->series, time);
 }
 
+/* A change of scrapers makes a short step, which is no sign of the next. */
+static uint64_t
+least_step(void *levels, CrTime time)
+{
+	return scrapes_interval(((Levels *) levels)->scrapes, time);
+}
+
 /* Add the buckets from that of "time" on, until one has no figures. */
 static CrTime
 add_buckets(Levels *levels, CrLevelWalk *walk, CrTime time)
@@ -137,6 +146,11 @@ add_series(Levels *levels, const Series *series)
 	CrLevelWalk walk;
 
 	levels->series = series;
+	if (levels->query->replica != NULL)
+	{
+		levels->scrapes = replicas_scrapes(levels->reader);
+		spec.least_step = least_step;
+	}
 	cr_level_walk_start(&walk, &spec, cursor);
 	while (time < levels->until &&
 		   (time = cr_level_walk_seek(&walk, time)) < levels->until)

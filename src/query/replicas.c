@@ -3,8 +3,8 @@
  *	  Series that are one counter or gauge, seen by several scrapers.
  *
  * The replicas are taken in the order of their labels, and each fills the gaps
- * that those before it have left.  So which samples count depends on the
- * samples alone, and not on where a query's range begins.
+ * that those before it have left.  Whether a sample counts depends on a few
+ * steps around it, so a margin is read on both sides of a query's range.
  */
 #include "postgres.h"
 
@@ -17,6 +17,9 @@
 #include "query/label_groups.h"
 #include "query/own_cursor.h"
 #include "query/replicas.h"
+
+/* Three steps of a scraper that comes every five minutes. */
+#define MARGIN (15 * USECS_PER_MINUTE)
 
 typedef struct ReplicaSet
 {
@@ -33,6 +36,7 @@ typedef struct ReplicaReader
 	CrKind kind;
 	bool is_signed;
 	bool has_warned;
+	List *scrapes;
 } ReplicaReader;
 
 static Slice
@@ -75,6 +79,18 @@ replicas_join(List *series, const char *label)
 	return joined;
 }
 
+SampleRequest
+replicas_request(const SampleRequest *request)
+{
+	SampleRequest wider = *request;
+
+	if (wider.since > CR_TIME_MIN)
+		wider.since = Max(wider.since - MARGIN, CR_TIME_MIN);
+	if (wider.until < CR_TIME_MAX)
+		wider.until = Min(wider.until + MARGIN, CR_TIME_MAX);
+	return wider;
+}
+
 static CrSample *
 allocate_samples(size_t count)
 {
@@ -112,7 +128,8 @@ join_omissions(ReplicaReader *reader, Samples kept, CrBuffer *omissions,
 	CrThinned after = {both->data, both->count};
 
 	*omissions = (CrBuffer){0};
-	if (!cr_fill_thinned(&before, other, &after, omissions) &&
+	if (!cr_fill_thinned(&before, other, &after, omissions,
+						 reader->request.since, reader->request.until) &&
 		!reader->has_warned)
 	{
 		reader->has_warned = true;
@@ -131,12 +148,13 @@ static Samples
 read_set(ReplicaReader *reader, const ReplicaSet *set, CrBuffer *omissions)
 {
 	CrGapFill fill = {reader->kind, !reader->request.gauges,
-					  reader->request.until};
+					  replicas_request(&reader->request).until};
 	Samples kept = {allocate_samples(0)};
 	bool is_stale = true;
 	CrSample mark = {DT_NOBEGIN, {CR_STALE_BITS}};
 	ListCell *cell;
 
+	reader->scrapes = NIL;
 	foreach (cell, set->replicas)
 	{
 		CrBuffer omitted = {0};
@@ -154,7 +172,12 @@ read_set(ReplicaReader *reader, const ReplicaSet *set, CrBuffer *omissions)
 			join_omissions(reader, kept, omissions, cr_omissions_in(&omitted),
 						   &both);
 		pfree(kept.data);
-		pfree(other.data);
+		if (fill.is_counter)
+			pfree(other.data);
+		else
+			reader->scrapes =
+				lappend(reader->scrapes,
+						memcpy(palloc(sizeof(other)), &other, sizeof(other)));
 		kept = both;
 	}
 	if (is_stale)
@@ -198,6 +221,7 @@ replicas_read(SeriesSource *source, List *joined, const SampleRequest *request,
 			  bool neighbours)
 {
 	ReplicaReader *reader = palloc(sizeof(ReplicaReader));
+	SampleRequest wider = replicas_request(request);
 	List *replicas = NIL;
 	ListCell *cell;
 
@@ -206,10 +230,36 @@ replicas_read(SeriesSource *source, List *joined, const SampleRequest *request,
 			list_concat(replicas, ((ReplicaSet *) lfirst(cell))->replicas);
 	*reader = (ReplicaReader){
 		{open_set, own_cursor_release, end_reader},
-		source->read(source, replicas, request->since, request->until, true),
+		source->read(source, replicas, wider.since, wider.until, true),
 		*request,
 		neighbours,
 		cr_kind_of(source->value_type),
 		source->value_type == CR_SIGNED};
 	return &reader->methods;
+}
+
+List *
+replicas_scrapes(const SourceReader *reader)
+{
+	return ((const ReplicaReader *) reader)->scrapes;
+}
+
+uint64
+scrapes_interval(List *scrapes, CrTime time)
+{
+	uint64 shortest = 0;
+	ListCell *cell;
+
+	foreach (cell, scrapes)
+	{
+		const Samples *own = lfirst(cell);
+		size_t count = cr_samples_earlier(own->data, own->count, time + 1);
+		uint64 step = count < 2 ? 0
+								: cr_elapsed(own->data[count - 2].time,
+											 own->data[count - 1].time);
+
+		if (step > 0 && (shortest == 0 || step < shortest))
+			shortest = step;
+	}
+	return shortest;
 }

@@ -88,6 +88,12 @@ a_true_restart_is_kept(void)
 	CHECK(gives(counter, "0:100 10:110", "14:2 24:12",
 				"0:100 10:110 14:2 24:12"));
 	CHECK(gives(counter, "0:100 10:3", "6:106 16:9", "0:100 6:106 10:3"));
+
+	/* The first was away, and came back after it had passed its old value. */
+	CHECK(gives(counter, "0:100 400:105", "4:104 14:114 24:124",
+				"0:100 4:104 14:114 24:124 400:105"));
+	CHECK(gives(counter, "0:100 400:125", "374:99 384:109 394:119",
+				"0:100 374:99 384:109 394:119 400:125"));
 }
 
 static void
@@ -96,6 +102,7 @@ a_gauge_is_stale_only_for_both(void)
 	CHECK(gives(gauge, "0:1 10:x", "4:2 14:2 24:2", "0:1 14:2 24:2"));
 	CHECK(gives(gauge, "0:1 10:x", "4:2 14:x", "0:1 10:x"));
 	CHECK(gives(gauge, "0:1", "4:2 14:2 24:x", "0:1 4:2 14:2 24:x"));
+	CHECK(gives(gauge, "0:1 10:x 20:1", "9:2 19:2 29:2", "0:1 9:2 19:2 20:1"));
 }
 
 int

@@ -69,14 +69,32 @@ runs_to(Scraper scraper, ptrdiff_t index, uint64_t interval)
 		   !is_gap(step_to(scraper, index), interval);
 }
 
+/*
+ * As interval_at.  A lone step may be an outage, so then the other scraper's
+ * interval is taken if it is shorter.
+ */
+static uint64_t
+likely_interval(Scraper scraper, ptrdiff_t index, uint64_t others)
+{
+	uint64_t own = interval_at(scraper, index);
+	bool is_lone = !has(scraper, index - 1) || !has(scraper, index + 1);
+
+	return is_lone && others > 0 && others < own ? others : own;
+}
+
 /* Whether either scraper ran from sample "i" to sample "j" without a fall. */
 static bool
 is_watched(Scraper early, ptrdiff_t i, Scraper late, ptrdiff_t j)
 {
-	for (ptrdiff_t k = j; runs_to(late, k, interval_at(late, k)); k--)
+	uint64_t of_early = interval_at(early, i);
+	uint64_t of_late = interval_at(late, j);
+
+	for (ptrdiff_t k = j; runs_to(late, k, likely_interval(late, k, of_early));
+		 k--)
 		if (late.samples[k - 1].time <= early.samples[i].time)
 			return true;
-	for (ptrdiff_t k = i; runs_to(early, k + 1, interval_at(early, k)); k++)
+	for (ptrdiff_t k = i;
+		 runs_to(early, k + 1, likely_interval(early, k, of_late)); k++)
 		if (early.samples[k + 1].time >= late.samples[j].time)
 			return true;
 	return false;
@@ -101,8 +119,9 @@ is_misdated(Scraper early, ptrdiff_t i, Scraper late, ptrdiff_t j)
 {
 	uint64_t a = early.samples[i].value.whole;
 	uint64_t b = late.samples[j].value.whole;
-	bool is_near = cr_elapsed(early.samples[i].time, late.samples[j].time) / 2 <
-				   interval_at(late, j);
+	uint64_t interval = likely_interval(late, j, interval_at(early, i));
+	bool is_near =
+		cr_elapsed(early.samples[i].time, late.samples[j].time) / 2 < interval;
 
 	/* Each saw a restart: the first just before "a", the second after "b". */
 	if (b >= a)
@@ -112,9 +131,18 @@ is_misdated(Scraper early, ptrdiff_t i, Scraper late, ptrdiff_t j)
 		return true;
 
 	/* Each has just seen a restart; or "b" is merely a recent value. */
-	if (falls_to(late, j) && !is_gap(step_to(late, j), interval_at(late, j)))
+	if (falls_to(late, j) && !is_gap(step_to(late, j), interval))
 		return is_near && falls_to(early, i);
 	return is_near && (b >= recent_value(early, i) || falls_to(early, i));
+}
+
+/* Whether a scraper read the series both before and soon after a time. */
+static bool
+outlives(const CrGapFill *fill, Scraper scraper, ptrdiff_t next)
+{
+	return has(scraper, next - 1) && has(scraper, next) &&
+		   !cr_value_is_stale(fill->kind, scraper.samples[next].value) &&
+		   !cr_value_is_stale(fill->kind, scraper.samples[next - 1].value);
 }
 
 /*
@@ -130,19 +158,21 @@ are_in_gap(const CrGapFill *fill, Scraper kept, ptrdiff_t next, Scraper other,
 
 	if (next == 0 || (fill->is_counter && falls_to(kept, next)))
 		return true;
+
+	/* A scrape that failed ends no gap. */
+	if (next < kept.count &&
+		cr_value_is_stale(fill->kind, kept.samples[next - 1].value))
+		return true;
+	if (next < kept.count &&
+		cr_value_is_stale(fill->kind, kept.samples[next].value) &&
+		outlives(fill, other, to))
+		return is_gap(
+			cr_elapsed(kept.samples[next - 1].time, other.samples[to].time),
+			interval_at(other, from));
 	if (next < kept.count)
 		return is_gap(step_to(kept, next), interval_at(other, from));
 	return last > fill->until || cr_elapsed(kept.samples[next - 1].time,
 											last) >= interval_at(other, from);
-}
-
-/* Whether a scraper read the series both before and soon after a time. */
-static bool
-outlives(const CrGapFill *fill, Scraper scraper, ptrdiff_t next)
-{
-	return has(scraper, next - 1) && has(scraper, next) &&
-		   !cr_value_is_stale(fill->kind, scraper.samples[next].value) &&
-		   !cr_value_is_stale(fill->kind, scraper.samples[next - 1].value);
 }
 
 size_t

@@ -44,7 +44,7 @@ has_gap_within(const CrThinned *series, const CrOmission *omission)
 
 bool
 cr_fill_thinned(const CrThinned *kept, CrOmissions other, CrThinned *both,
-				CrBuffer *buffer)
+				CrBuffer *buffer, CrTime since, CrTime until)
 {
 	const CrOmission *own = kept->omissions.items;
 	size_t taken = 0;
@@ -78,7 +78,8 @@ cr_fill_thinned(const CrThinned *kept, CrOmissions other, CrThinned *both,
 	both->omissions = cr_omissions_in(buffer);
 
 	for (size_t i = 0; i < other.count; i++)
-		if (has_gap_within(both, &other.items[i]))
+		if (other.items[i].to > since && other.items[i].from < until &&
+			has_gap_within(both, &other.items[i]))
 			return false;
 	return true;
 }

@@ -18,9 +18,11 @@ typedef struct CrThinned
  * "both" has the result of cr_gap_fill, which takes the steps within omissions
  * for gaps.  Take out again what it put there, and give "both" the omissions of
  * "kept" and those of the other scraper that lie in gaps, in "buffer".  Return
- * false if the other had dropped samples of a gap that is left.
+ * false if the other had dropped samples of a gap that is left, from "since" to
+ * "until".
  */
 extern bool cr_fill_thinned(const CrThinned *kept, CrOmissions other,
-							CrThinned *both, CrBuffer *buffer);
+							CrThinned *both, CrBuffer *buffer, CrTime since,
+							CrTime until);
 
 #endif

@@ -118,6 +118,7 @@ static bool
 stands(CrLevelWalk *walk, CrTime time)
 {
 	CrTime latest = walk->latest.time;
+	uint64_t silence;
 
 	if (latest == INT64_MIN ||
 		cr_value_is_nan(cr_kind_of(walk->spec.type), walk->latest.value) ||
@@ -126,9 +127,13 @@ stands(CrLevelWalk *walk, CrTime time)
 	if (!walk->knows_step)
 		walk->before_latest = walk->spec.time_before(walk->spec.arg, latest);
 	walk->knows_step = true;
-	return walk->before_latest != INT64_MIN &&
-		   cr_level_lasts(cr_elapsed(walk->before_latest, latest),
-						  cr_elapsed(latest, time));
+	if (walk->before_latest == INT64_MIN)
+		return false;
+	silence = cr_elapsed(latest, time);
+	return cr_level_lasts(cr_elapsed(walk->before_latest, latest), silence) ||
+		   (walk->spec.least_step != NULL &&
+			cr_level_lasts(walk->spec.least_step(walk->spec.arg, latest),
+						   silence));
 }
 
 /* Pass the stale marks that come next. */
@@ -177,7 +182,7 @@ omitted_before(const CrOmission *omission, CrTime time)
 static CrReadings
 scale_readings(CrValueType type, CrReadings readings, uint64_t count)
 {
-	if (count == readings.count)
+	if (count == readings.count || readings.count == 0)
 		return readings;
 	if (type == CR_DOUBLE)
 		readings.sum.real =

@@ -45,6 +45,10 @@ typedef struct CrLevelSpec
 	 */
 	CrTime (*time_before)(void *arg, CrTime time);
 	void *arg;
+
+	/* If not NULL: the step before the sample at "time" counts as no shorter.
+	 */
+	uint64_t (*least_step)(void *arg, CrTime time);
 } CrLevelSpec;
 
 /* The members are private. */
