@@ -50,14 +50,16 @@ step finish { COMMIT }
 
 session user
 step eighth_run { SELECT FROM put(8, '2020-01-01 12:00 UTC') }
+# It lies among the merge's runs, and must not be taken for one of them.
+step other_run { INSERT INTO s (ts, metric, host, value) VALUES ('2020-01-01 12:00:03.5 UTC', 'v', '2', 0) }
 step recent_run { SELECT FROM put(9, date_trunc('day', now(), 'UTC')) }
 step progress { TABLE progress }
 step read { SELECT count(*), sum(value) FROM s }
-step merged { SELECT FROM await('runs = 1 FROM progress') }
+step merged { SELECT FROM await('merging = 0 FROM progress') }
 step seal { SELECT counter_rate.seal_stream('s') }
 step retain { SELECT FROM counter_rate.alter_stream('s', settings => jsonb_build_object('retention', '30 days')) }
 step swept { SELECT FROM await('NOT sweeping FROM progress') }
 
 permutation
-    hold eighth_run held delete_one(*) release progress read finish merged progress read
+    hold eighth_run held other_run delete_one(*) release progress read finish merged progress read
     recent_run seal hold retain held delete_another(*) release progress finish swept read

@@ -124,8 +124,10 @@ plan_day(const Stream *stream, Day day, const Policy *policy)
 
 	for (int i = 0; i < count; i++)
 		if (runs[i].target != NO_TARGET)
-			return (DayPlan){runs, Min(keep_target(runs, count, runs[i].target),
-									   MERGE_MAX_RUNS + 1)};
+		{
+			count = keep_target(runs, count, runs[i].target);
+			return (DayPlan){runs, Min(count, MERGE_MAX_RUNS + 1)};
+		}
 
 	if (closes && thins && count <= MERGE_MAX_RUNS)
 		return (DayPlan){runs, count, .width = width};
@@ -169,6 +171,14 @@ list_days(const Stream *stream, const Policy *policy, int *count)
 	return days;
 }
 
+static bool
+has_work(const Stream *stream, Day day, const Policy *policy)
+{
+	DayPlan plan = plan_day(stream, day, policy);
+
+	return plan.count > 0 || plan.close;
+}
+
 bool
 merges_are_due(const Stream *stream, Expiry expiry)
 {
@@ -177,18 +187,15 @@ merges_are_due(const Stream *stream, Expiry expiry)
 	int64 *days = list_days(stream, &policy, &count);
 
 	for (int i = 0; i < count; i++)
-	{
-		DayPlan plan = plan_day(stream, (Day) days[i], &policy);
-
-		if (plan.count > 0 || plan.close)
+		if (has_work(stream, (Day) days[i], &policy))
 			return true;
-	}
 	return maintenance_queue_read(stream, TASK_RUN, 0, 1).count > 0 ||
 		   maintenance_queue_read(stream, TASK_EXTENTS, 0, 1).count > 0;
 }
 
-/* Make a run's row tell what a DELETE has left of it. */
-static void
+/* Make a run's row tell what a DELETE has left of it; return its bytes before.
+ */
+static int64
 recount(const Stream *stream, int64 id)
 {
 	int count;
@@ -196,6 +203,7 @@ recount(const Stream *stream, int64 id)
 	TableScan *scan = run_scan(
 		storage_open(&pages_table, stream->id, AccessShareLock), NULL, id, 0);
 	SortedRun left = run_new(run_day(id));
+	int64 before = 0;
 
 	while (storage_next(scan))
 	{
@@ -211,6 +219,7 @@ recount(const Stream *stream, int64 id)
 	{
 		if (run->id != id)
 			continue;
+		before = run->bytes;
 		if (left.bytes < run->bytes)
 			run->samples =
 				1 + (int64) ((double) run->samples * (double) left.bytes /
@@ -223,6 +232,7 @@ recount(const Stream *stream, int64 id)
 		else
 			run_delete(stream, id);
 	}
+	return before;
 }
 
 static void
@@ -241,8 +251,10 @@ recount_runs(Maintenance *maintenance)
 		{
 			int64 id = tasks.subjects[0];
 
-			recount(stream, id);
+			/* Each DELETE has replaced a page, and may have replaced all. */
 			maintenance_queue_keep(&tasks, id);
+			maintenance->state.garbage +=
+				recount(stream, id) + (int64) tasks.count * BLCKSZ;
 			maintenance_queue_delete(stream, &tasks);
 			maintenance->worked = true;
 		}
@@ -285,8 +297,11 @@ merge_day(Maintenance *maintenance, Day day, Policy policy)
 
 	while (count > 0 && maintenance_begin(maintenance))
 	{
-		DayPlan plan = look_at_day(maintenance, day, &policy);
+		DayPlan plan;
 
+		/* The retention may have been raised, and then no merge would end. */
+		policy.due = Min(policy.due, maintenance->expiry.due);
+		plan = look_at_day(maintenance, day, &policy);
 		for (count = 0; count < plan.count; count++)
 			runs[count] = plan.runs[count];
 		maintenance_commit(maintenance);
@@ -299,24 +314,26 @@ merge_day(Maintenance *maintenance, Day day, Policy policy)
 static void
 merge_days(Maintenance *maintenance, bool may_close)
 {
-	MemoryContext step;
 	Policy policy;
 	int64 *days;
 	int count;
+	Day *due;
+	int due_count = 0;
 
 	if (!maintenance_begin(maintenance))
 		return;
 	policy =
 		(Policy){maintenance->expiry.due, may_close, maintenance->thorough};
 	days = list_days(maintenance->stream, &policy, &count);
-	step = MemoryContextSwitchTo(maintenance->memory);
-	days = memcpy(palloc(count * sizeof(int64)), days, count * sizeof(int64));
-	MemoryContextSwitchTo(step);
+	due = MemoryContextAlloc(maintenance->memory, count * sizeof(Day));
+	for (int i = 0; i < count; i++)
+		if (has_work(maintenance->stream, (Day) days[i], &policy))
+			due[due_count++] = (Day) days[i];
 	maintenance_commit(maintenance);
 
-	for (int i = 0; i < count; i++)
-		merge_day(maintenance, (Day) days[i], policy);
-	pfree(days);
+	for (int i = 0; i < due_count; i++)
+		merge_day(maintenance, due[i], policy);
+	pfree(due);
 }
 
 static void

@@ -56,7 +56,7 @@ struct SampleDelete
 	/* During a pass. */
 	PageQuery query;
 	const BufferedSeries **doomed; /* for each of the query's keys */
-	int64 garbage;				   /* bytes of the rows that it has deleted */
+	int64 rewritten;			   /* rows */
 };
 
 /* A statement can have several deletions, and so can the functions it calls. */
@@ -218,7 +218,7 @@ delete_from_page(void *arg, TableScan *scan, const PageRow *row)
 						 survivors);
 		else
 			row_has_moved();
-		deletion->garbage += page_row_bytes(row);
+		deletion->rewritten++;
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(deletion->scratch);
@@ -254,28 +254,19 @@ delete_from_runs(SampleDelete *deletion)
 		run_scan(storage_open(&pages_table, stream->id, RowExclusiveLock),
 				 runs->snapshot, 0, 0);
 
-	deletion->garbage = 0;
 	while (storage_next(runs))
 	{
 		SortedRun run = run_from_row(runs);
-		int64 garbage = deletion->garbage;
+		int64 rewritten = deletion->rewritten;
 
 		if (run.last_time >= query->since && run.first_time <= query->until &&
 			!is_inserted_later(deletion, runs))
 			page_query_run(query, pages, run.id);
-		if (deletion->garbage > garbage)
+		if (deletion->rewritten > rewritten)
 			maintenance_queue_add(stream, TASK_RUN, &run.id, 1);
 	}
 	storage_finish(pages);
 	storage_finish(runs);
-
-	if (deletion->garbage > 0)
-	{
-		MaintenanceState state = maintenance_state_read(stream, NULL);
-
-		state.garbage += deletion->garbage;
-		maintenance_state_write(stream, &state);
-	}
 }
 
 /* This comes last, as it changes the query to that of the omissions' keys. */
