@@ -3,8 +3,6 @@
 import json
 from collections.abc import Iterator
 
-import numpy as np
-
 from database import Database
 from fleet import DAY, HOUR, START, Fleet
 from measure import check, race, seconds
@@ -22,6 +20,11 @@ def thin(db: Database, name: str) -> None:
                     f" WHERE stream = '{name}'::regclass")
 
 
+def page_bytes(db: Database, name: str) -> int:
+    number = db.value(f"SELECT id FROM counter_rate_storage.stream WHERE relid = '{name}'::regclass")
+    return int(db.value(f"SELECT pg_relation_size('counter_rate_storage.s{number}_packs')"))
+
+
 def increases(name: str, fleet: Fleet, width: int) -> str:
     return (f"SELECT labels ->> 'host', bucket, increase FROM counter_rate.rates('{name}',"
             f" 'bytes', '{width} s', to_timestamp({START}),"
@@ -32,10 +35,14 @@ def size(db: Database) -> Iterator[Result]:
     fleet = Fleet()
     filling = seconds(lambda: db.fill_fleet("week", fleet))
     raw = db.size("week")
+    raw_pages = page_bytes(db, "week")
     thinning = seconds(lambda: thin(db, "week"))
     check("downsampled", db.figures(increases("week", fleet, HOUR)), HOUR, fleet.interpolated(HOUR))
     yield Result("The fleet at a width of an hour: size", db.size("week") / fleet.samples,
                  "the raw fleet", raw / fleet.samples, SIZE, 0.05)
+    yield Result("The same, without indexes and tables of fixed size",
+                 page_bytes(db, "week") / fleet.samples, "the raw fleet", raw_pages / fleet.samples,
+                 SIZE)
     yield Result("The fleet at a width of an hour: thinning", thinning / fleet.samples * 1e9,
                  "its ingestion", filling / fleet.samples * 1e9, PER_SAMPLE)
     db.drop_stream("week")
@@ -51,7 +58,7 @@ def year(db: Database) -> Iterator[Result]:
         peer.receive(exposition(fleet, b"000"), fleet.samples)
         peer.settle()
         check("VictoriaMetrics", peer.rows(fleet, DAY), DAY, fleet.carried(DAY), skip_first=True)
-        ours, theirs = np.array(race(9, db.runner(daily), lambda: peer.increase(fleet, DAY))) * 1000
-    yield Result(f"A year of {YEAR_HOSTS} hosts by day, at a width of an hour", ours,
-                 "VictoriaMetrics", theirs, "ms", 0.1)
+        ours, theirs = race(9, db.runner(daily), lambda: peer.increase(fleet, DAY))
+    yield Result(f"A year of {YEAR_HOSTS} hosts by day, at a width of an hour", ours * 1000,
+                 "VictoriaMetrics", theirs * 1000, "ms", 0.1)
     db.drop_stream("year")

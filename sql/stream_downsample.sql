@@ -97,6 +97,16 @@ FROM rates('s', 'c{host="b"}', '1 hour', '2020-01-02 10:00', '2020-01-02 13:00',
 SELECT bucket::time, avg, samples FROM levels('s', 'g{host="b"}', '1 hour', '2020-01-02 10:00', '2020-01-02 13:00', replica => 'scraper');
 SELECT count(*) FROM rates('s', 'c{host="b"}', '1 hour', replica => 'scraper');
 
+-- A counter that restarts every three hours has few rows between its falls, so only they look like several.
+INSERT INTO s (ts, metric, host, value)
+SELECT timestamptz '2020-01-03' + i * interval '15 s', 'c', 'timed', (1 + i % 720) * (1000 + i / 720) FROM generate_series(0, 5759) i;
+SELECT seal_stream('s');
+SELECT resets, suspect FROM rates('s', 'c{host="timed"}', '1 day');
+SELECT counter_increase(ts, value) FROM s WHERE host = 'timed';
+\set VERBOSITY terse
+SELECT counter_increase(ts, value + 0) FROM s WHERE host = 'timed';
+\set VERBOSITY default
+
 -- Retention drops downsampled days, and their series are forgotten.
 SELECT alter_stream('s', settings => '{"retention": "1 year"}');
 SELECT seal_stream('s');

@@ -184,6 +184,7 @@ read_series(Rates *rates, const Series *series, Purpose purpose,
 	CrBucket bucket;
 	CrGridEnds ends;
 
+	spec.rough_check = true;
 	if (purpose == READ_FIGURES)
 	{
 		spec.covers = spec.method == CR_CARRY ? note_carried : NULL;
@@ -239,7 +240,7 @@ is_nullified(Rates *rates, const Series *series, const CrOptions *options)
 
 /*
  * Add a series to the sums, and return whether it has any sample at all.  The
- * verdict comes last, so a suspect series, which is rare, is read twice.
+ * verdict comes last, so a suspect series, which is rare, is read again.
  */
 static bool
 add_series(Rates *rates, const Series *series)
@@ -250,8 +251,11 @@ add_series(Rates *rates, const Series *series)
 		is_nullified(rates, series, options) ? READ_NULLIFIED : READ_FIGURES;
 	CrVerdict verdict;
 	CrGridEnds ends = read_series(rates, series, purpose, &verdict);
-	CrOutcome outcome = cr_verdict_outcome(&verdict, options);
+	CrOutcome outcome;
 
+	if (verdict.finding == CR_FOUND_RETURN)
+		skim_series(rates, series, &verdict);
+	outcome = cr_verdict_outcome(&verdict, options);
 	if (purpose == READ_FIGURES && rates->group->count > 1)
 		liveness_add_ends(rates->liveness, series, &ends);
 	if (outcome == CR_WARN || outcome == CR_REFUSE)

@@ -111,6 +111,23 @@ reads(
 	'whole numbers become doubles'
 );
 
+sql(
+	$node, q{
+	SELECT counter_rate.create_stream('thin', counters => '{c}', settings => '{"downsample": {"1 day": "1 hour"}}');
+	INSERT INTO thin (ts, metric, value) SELECT at(-3600000.0 * 24 * 400 + 60000 * i), 'c', i FROM generate_series(0, 119) i;
+	SELECT counter_rate.seal_stream('thin')}
+);
+$tokens{thin} = token($node, 'thin', 'read');
+reads(
+	$node, 'thin',
+	[ query(0, $T) ],
+	join(' ',
+		'0 __name__=c', map { (-3_600_000 * 24 * 400 + 60_000 * $_) . "=$_" } 0,
+		1, 59, 60, 118, 119)
+	  . "\n",
+	'downsampled time gives the kept samples'
+);
+
 # Steps that change by the limits of each width of the XOR encoding, values that
 # differ in few bits or all, and enough for many chunks and parts of a block.
 srand 1;

@@ -18,6 +18,8 @@
 
 #define NO_ENTRY SIZE_MAX
 
+#define SPARSE_BLOCK_SAMPLES 48
+
 typedef struct Input
 {
 	CrSeriesRef ref; /* for loose samples, only the times; the size is 0 */
@@ -77,6 +79,7 @@ struct CrCursor
 	 * for.
 	 */
 	CrBuffer output;
+	CrTime limit; /* no sample in the output is later */
 	CrBlock block;
 	CrSample newest; /* the last that was passed on, output or hidden */
 	CrTime newest_shown;
@@ -670,6 +673,23 @@ finish(CrCursor *cursor)
 }
 
 /*
+ * The latest time for a block that begins with these samples.  A counter's
+ * sparse hours, such as downsampled ones, are too small to be blocks each.
+ */
+static inline CrTime
+block_limit(const CrCursor *cursor, const CrSample *samples, size_t count)
+{
+	CrTime limit = cr_block_limit(samples->time);
+
+	if (cursor->view != CR_VIEW_COUNTER || count < SPARSE_BLOCK_SAMPLES ||
+		cr_elapsed(samples->time,
+				   samples[CR_STATISTICS_MIN_SAMPLES - 1].time) <=
+			2 * CR_BLOCK_SPAN)
+		return limit;
+	return samples[SPARSE_BLOCK_SAMPLES - 1].time;
+}
+
+/*
  * Fill the output up to a block's end, or return an input whose entry can
  * pass.
  */
@@ -681,7 +701,6 @@ gather(CrCursor *cursor)
 	{
 		Input *input = heap_of(cursor)->input;
 		CrTime time = heap_of(cursor)->head.time;
-		const CrSample *output = (CrSample *) cursor->output.data;
 		bool empty = cursor->output.size == 0;
 
 		if (time > cursor->until && time >= cursor->since)
@@ -692,15 +711,18 @@ gather(CrCursor *cursor)
 			else
 				finish(cursor);
 		}
-		else if (!empty && time > cr_block_limit(output->time))
+		else if (!empty && time > cursor->limit)
 			break;
 		else if (input->left > 0 && time < cursor->since)
 			consume(
 				cursor, input,
 				cr_samples_earlier(input->next, input->left, cursor->since));
 		else if (input->left > 0)
-			take_run(cursor, input,
-					 cr_block_limit(empty ? time : output->time));
+		{
+			if (empty)
+				cursor->limit = block_limit(cursor, input->next, input->left);
+			take_run(cursor, input, cursor->limit);
+		}
 		else if (input->entry == NULL)
 			position(cursor, input);
 		else if (can_pass(cursor, input))
@@ -737,11 +759,13 @@ cr_cursor_next(CrCursor *cursor)
 		return NULL;
 
 	const CrSample *samples = (CrSample *) output->data;
+	size_t count = sample_count(output);
 
 	cr_check_interrupts();
-	cr_block_describe(cursor->kind, samples,
-					  cr_block_extent(samples, sample_count(output)),
-					  &cursor->block);
+	cr_block_describe(
+		cursor->kind, samples,
+		count <= CR_BLOCK_MAX_SAMPLES ? count : cr_block_extent(samples, count),
+		&cursor->block);
 	return &cursor->block;
 }
 

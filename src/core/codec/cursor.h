@@ -64,7 +64,7 @@ typedef enum CrView
 
 	/*
 	 * What a counter can have, with 0 for -0.  NaN is no reading, and the rest
-	 * is left for cr_cursor_hidden to tell.
+	 * is left for cr_cursor_hidden to tell.  A block may span sparse hours.
 	 */
 	CR_VIEW_COUNTER
 } CrView;

@@ -192,7 +192,7 @@ read_next(CrGrid *grid)
 static uint64_t
 position_of(CrGrid *grid, CrTime time)
 {
-	if (!grid->validator.infers)
+	if (!grid->validator.infers || grid->spec.rough_check)
 		return grid->passed;
 	grid->omitted += cr_omitted_between(cr_cursor_omissions(grid->cursor),
 										grid->omitted_until, time);

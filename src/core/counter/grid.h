@@ -33,6 +33,12 @@ typedef struct CrGridSpec
 	/* Jump over the buckets that have no sample and no time alive. */
 	bool skip_empty;
 
+	/*
+	 * Spare the check for mixed counters the loading of omissions.  It may then
+	 * find a return in downsampled time that the raw samples would not show.
+	 */
+	bool rough_check;
+
 	/* The start of the bucket that holds a time, and of the one after it. */
 	CrTime (*bucket_start)(void *arg, CrTime time);
 	CrTime (*bucket_end)(void *arg, CrTime time);
