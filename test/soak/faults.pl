@@ -1,9 +1,9 @@
-# Over a thousand faults.
+# 5,000 faults, or as many as FAULTS says, beside migration and downsampling.
 use strict;
 use warnings;
 
 use CounterRate::Faults;
 use Test::More;
 
-run_faults(1100);
+run_faults($ENV{FAULTS} // 5000, old_data => 1);
 done_testing();

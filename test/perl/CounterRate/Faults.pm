@@ -11,6 +11,7 @@ use warnings;
 
 use CounterRate::Kafka;
 use CounterRate::Listener;
+use CounterRate::OldData;
 use CounterRate::Redis;
 use CounterRate::Test;
 use CounterRate::Workers;
@@ -283,6 +284,23 @@ my %moments = (
 	},
 );
 
+# A migration may be over before it is found; another builder is then struck.
+my $migrations_struck = 0;
+
+my %old_data_moments = (
+	'a migration' => sub {
+		begin_migration($node);
+		my ($pid) = worker_pids($node, 'builder', "datname = 'old'");
+		$migrations_struck++ if $pid;
+		$_[0]->($pid // any_worker('builder'));
+	},
+	'downsampling' => sub {
+		my $holder = begin_downsampling($node);
+		$_[0]->(any_worker('builder', "query LIKE '% past' AND wait_event = 'transactionid'"));
+		$holder->{run}->kill_kill;
+	},
+);
+
 sub broker_faults
 {
 	my ($name, $broker) = @_;
@@ -374,10 +392,19 @@ sub check_outcome
 	return;
 }
 
+sub check_old_data
+{
+	check_migration($node);
+	check_downsampling($node);
+	cmp_ok($migrations_struck, '>', 0, "$migrations_struck faults fell into a migration");
+	return;
+}
+
 # Deal at least $count faults.  FAULT_SEED in the environment picks others.
 sub run_faults
 {
-	my ($count) = @_;
+	my ($count, %options) = @_;
+	%moments = (%moments, %old_data_moments) if $options{old_data};
 	my $seed = $ENV{FAULT_SEED} // 1;
 	srand $seed;
 	my @faults;
@@ -395,6 +422,7 @@ sub run_faults
 	}
 	stop_children();
 	note scalar(@faults) . " faults from seed $seed";
+	check_old_data() if $options{old_data};
 	check_senders();
 	check_outcome();
 	check_readers();
