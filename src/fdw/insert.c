@@ -202,25 +202,6 @@ is_no_counter(Insertion *insertion)
 		   METRIC_COUNTER;
 }
 
-/* Whether the current row's metric takes any value of the stream's type. */
-static bool
-takes_any_value(Insertion *insertion)
-{
-	const Stream *stream = insertion->columns->stream;
-
-	if (!is_no_counter(insertion))
-		return false;
-	if (!stream_holds_any_value(stream))
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg(
-				"stream \"%s\" cannot take negative, infinite or NaN values until its storage is migrated",
-				stream->name),
-			errhint(
-				"Call counter_rate.seal_stream, which migrates it at once."));
-	return true;
-}
-
 /* A numeric stream has no room for these, so even a gauge cannot have them. */
 static void
 check_numeric_gauge(Insertion *insertion, TimestampTz time, Datum datum)
@@ -253,7 +234,7 @@ read_row(Insertion *insertion, TupleTableSlot *row, CrSample *sample)
 	value = required_column(columns, row, COLUMN_VALUE);
 	read_key(insertion, row);
 	if (unlikely(read_gauge_value(value, stream->value_type, &sample->value)) &&
-		!TIMESTAMP_NOT_FINITE(sample->time) && takes_any_value(insertion))
+		!TIMESTAMP_NOT_FINITE(sample->time) && is_no_counter(insertion))
 		return true;
 	if (stream->value_type == NUMERICOID && stream->gauges != NIL)
 		check_numeric_gauge(insertion, sample->time, value);

@@ -1,5 +1,5 @@
-# A stream of release 1.0.0 takes a gauge's negative values only once its
-# storage can hold them, and loses none meanwhile.
+# A stream of release 1.0.0 takes a gauge's negative values even before it is
+# migrated, as a sender that is refused would drop them.
 use strict;
 use warnings;
 
@@ -33,20 +33,13 @@ old(
 );
 send_level(1, 1);
 send_level(2, -2);
-is(old($VALUES), '1', 'before the migration, a gauge takes what a counter does');
-like(
-	old("SELECT reason FROM counter_rate.rejects WHERE stream = 'empty'::regclass"),
-	qr/^value "-2" of "level" cannot be stored until .* migrated/,
-	'the rest are rejects'
-);
-like(($node->psql('old', $INSERT))[2], qr/until its storage is migrated.*seal_stream/s,
-	'or errors');
+old($INSERT);
+is(old("$VALUES; SELECT count(*) FROM counter_rate.rejects WHERE stream = 'empty'::regclass"),
+	"1 -2 -4\n0", 'before the migration, the consumer and INSERT store them');
 
 set_builders($node, 2);
 is(old("SELECT counter_rate.seal_stream('empty')"), 't', 'a seal migrates it');
 send_level(3, -3);
-old("$INSERT; SELECT counter_rate.retry_rejects('empty'); SELECT counter_rate.seal_stream('empty')"
-);
-is(old($VALUES), '1 -2 -3 -4', 'then the consumer, INSERT and a retry all store them');
+is(old($VALUES), '1 -2 -3 -4', 'and they are kept');
 
 done_testing();

@@ -103,7 +103,6 @@ parser_create(const Stream *stream)
 	parser->kind = stream->kind;
 	parser->value_type = value_type_of(stream->value_type);
 	parser->has_gauges = stream->gauges != NIL;
-	parser->holds_any_value = stream_holds_any_value(stream);
 	parser->zero_at_start = stream->settings.zero_at_start;
 	parser->time_unit = stream->settings.time_unit;
 	parser->time_multiple = stream->settings.time_multiple;

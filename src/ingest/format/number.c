@@ -276,14 +276,12 @@ read_unusual_value(Parser *parser, Slice text, const Decimal *number,
 	if (number == NULL && is_signed_word(text, LITERAL("nan")))
 	{
 		value->real = get_float8_nan();
-		return any_value && parser->kind == CR_FLOAT && parser->holds_any_value;
+		return any_value && parser->kind == CR_FLOAT;
 	}
 	if (number == NULL && !number_is_special(text))
 		*problem = "is not a number";
 	else if (!any_value || (number == NULL && parser->kind != CR_FLOAT))
 		*problem = number ? "is negative" : "is infinite";
-	else if (!parser->holds_any_value)
-		*problem = "cannot be stored until the stream's storage is migrated";
 	else if (number != NULL && parser->kind != CR_FLOAT)
 		*problem = to_whole(parser, number, &value->whole);
 	else

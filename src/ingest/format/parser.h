@@ -45,7 +45,6 @@ struct Parser
 	CrKind kind;
 	CrValueType value_type;
 	bool has_gauges;
-	bool holds_any_value; /* see stream_holds_any_value */
 	bool zero_at_start;
 	TimeUnit time_unit;
 	int time_multiple;

@@ -299,7 +299,7 @@ emit_value(Parser *parser, Slice metric, CrSample sample)
 void
 parser_emit_stale(Parser *parser, Slice metric, TimestampTz time)
 {
-	if (parser->kind == CR_FLOAT && parser->holds_any_value)
+	if (parser->kind == CR_FLOAT)
 		emit_value(parser, metric, (CrSample){time, {.whole = CR_STALE_BITS}});
 }
 

@@ -136,7 +136,6 @@ is_current(const Consumer *consumer, const Stream *stream, StreamState state)
 {
 	return consumer->stream && consumer->stream->id == stream->id &&
 		   consumer->stream->revision == stream->revision &&
-		   consumer->stream->storage_version == stream->storage_version &&
 		   consumer->stream->owner == stream->owner &&
 		   consumer->epoch == state.epoch;
 }

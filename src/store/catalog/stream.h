@@ -46,13 +46,6 @@ stream_kind(Oid value_type)
 	return value_type == FLOAT8OID ? CR_FLOAT : CR_WHOLE;
 }
 
-/* Whether it can store more than a counter's values, and stale marks. */
-static inline bool
-stream_holds_any_value(const Stream *stream)
-{
-	return stream->storage_version >= 2;
-}
-
 /*
  * Lock a stream's relation until the transaction ends, and read its latest
  * definition.  Whoever touches a stream's storage holds such a lock, so DROP
