@@ -32,11 +32,11 @@ is(old("$UNIDENTIFIED; SELECT to_regclass('$VERSION') IS NULL"),
 
 is(
 	old(
-		"SELECT count(*) FROM counter_rate_storage.s2_series WHERE id >= 0 AND needs_1_1 IS NULL;
+		"SELECT count(*) FROM counter_rate_storage.s2_series WHERE id >= 0;
 		 SELECT count(*) FROM counter_rate_storage.s2_chunks"
 	),
 	"0\n0",
-	'but the samples are converted, and 1.0.0 is kept from reading them'
+	'but the samples are converted'
 );
 
 for my $settings ('{"time.max.ahead": "1 day"}', '{"time.unit": "10ms"}')

@@ -67,14 +67,13 @@ add_replica_identities(Maintenance *maintenance)
 static bool
 lacks_guard(const Stream *stream)
 {
-	return !storage_is_complete(&dictionary_table, stream->id);
+	return !dictionary_is_guarded(stream);
 }
 
 static bool
 add_guard(Maintenance *maintenance)
 {
-	return storage_try_add_column(&dictionary_table, maintenance->stream->id,
-								  DICTIONARY_GUARD_DDL);
+	return dictionary_guard(maintenance->stream, false);
 }
 
 static bool
@@ -120,8 +119,9 @@ convert_old_rows(Maintenance *maintenance)
 	}
 	if (renumber_some(stream, maintenance->batch))
 		return true;
-	convert_some(stream, maintenance->batch, maintenance->expiry.cutoff,
-				 STEP_SAMPLES, &maintenance->state);
+	if (!convert_some(stream, maintenance->batch, maintenance->expiry.cutoff,
+					  STEP_SAMPLES, &maintenance->state))
+		return false;
 	if (!has_old_rows(stream))
 	{
 		renumber_finish(stream);

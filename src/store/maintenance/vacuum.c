@@ -190,8 +190,10 @@ static bool
 renew_dictionary(const Stream *stream)
 {
 	return !is_dictionary_blown_up(stream) ||
-		   storage_try_alter(&dictionary_table, stream->id, AccessExclusiveLock,
-							 "CLUSTER %1$s USING %1$s_id");
+		   (dictionary_guard(stream, false) &&
+			storage_try_alter(&dictionary_table, stream->id,
+							  AccessExclusiveLock,
+							  "CLUSTER %1$s USING %1$s_id" INDEX_MARK));
 }
 
 void

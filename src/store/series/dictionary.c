@@ -21,21 +21,19 @@ enum
 {
 	DICTIONARY_ID, /* for a page, its last number with the sign bit set */
 	DICTIONARY_DATA,
-	DICTIONARY_GUARD, /* always NULL */
 	DICTIONARY_COLUMNS
 };
 
 /* Without a pending list, the cost of a search never depends on vacuum. */
 const TableDef dictionary_table = {
 	"series",
-	{INT8OID, BYTEAOID, BOOLOID},
-	"CREATE TABLE %1$s (id bigint NOT NULL, key bytea NOT NULL," DICTIONARY_GUARD_DDL
-	")"
+	{INT8OID, BYTEAOID},
+	"CREATE TABLE %1$s (id bigint NOT NULL, key bytea NOT NULL)"
 	"WITH (vacuum_truncate = off," DICTIONARY_OPTIONS ");"
-	"CREATE INDEX %1$s_id ON %1$s (id);"
-	"CREATE INDEX %1$s_terms ON %1$s USING gin (key series_key_ops)"
-	"WITH (fastupdate = off)",
-	.added_columns = 1};
+	"CREATE INDEX %1$s_id" INDEX_MARK " ON %1$s (id);"
+	"CREATE INDEX %1$s_terms" INDEX_MARK
+	" ON %1$s USING gin (key series_key_ops)"
+	"WITH (fastupdate = off)"};
 
 /*
  * GIN never removes an entry, so labels that come and go would make it grow for
@@ -43,6 +41,9 @@ const TableDef dictionary_table = {
  * many.
  */
 #define TERM_MASK 0x3FFF
+
+/* It follows a page in its row.  A key of version 1 ends with a NUL. */
+#define PAGE_END 0xFF
 
 /* Typical densities, for estimates. */
 #define SERIES_PER_BLOCK 300
@@ -106,8 +107,12 @@ checked_key(const bytea *stored)
 static void
 open_page(const bytea *stored, CrSeriesPage *page)
 {
-	cr_series_page_open((const uint8 *) VARDATA_ANY(stored),
-						VARSIZE_ANY_EXHDR(stored), page);
+	const uint8 *data = (const uint8 *) VARDATA_ANY(stored);
+	size_t size = VARSIZE_ANY_EXHDR(stored);
+
+	cr_require(size > 0 && data[size - 1] == PAGE_END,
+			   "a series page has no end");
+	cr_series_page_open(data, size - 1, page);
 }
 
 int64
@@ -142,6 +147,7 @@ read_row(DictionaryScan *scan)
 		return true;
 	}
 	open_page(stored, &scan->page);
+	scan->size--;
 	cr_require(series_page_last(&scan->page) == dictionary_row_number(scan),
 			   "a series page's numbers are not those that it is filed under");
 	return true;
@@ -176,6 +182,19 @@ dictionary_has_old(const Stream *stream, Snapshot snapshot)
 	found = storage_next(scan->rows);
 	dictionary_close(scan);
 	return found;
+}
+
+bool
+dictionary_is_guarded(const Stream *stream)
+{
+	return storage_index_is_marked(&dictionary_table, stream->id, "id");
+}
+
+bool
+dictionary_guard(const Stream *stream, bool wait)
+{
+	return storage_mark_index(&dictionary_table, stream->id, "terms", wait) &&
+		   storage_mark_index(&dictionary_table, stream->id, "id", wait);
 }
 
 int
@@ -214,15 +233,16 @@ dictionary_insert(const Stream *stream, Table *table,
 	cr_write_bytes(&bytes, &(int32){0}, VARHDRSZ);
 	if (cr_series_page_finish(writer, &bytes) > 0)
 	{
+		size_t size = bytes.size - VARHDRSZ;
+
+		cr_write_bytes(&bytes, &(uint8){PAGE_END}, 1);
 		SET_VARSIZE(bytes.data, bytes.size);
 		open_page((bytea *) bytes.data, &page);
 		last = series_page_last(&page);
-		storage_insert(table,
-					   (Datum[DICTIONARY_COLUMNS]){number_to_id(last),
-												   PointerGetDatum(bytes.data)},
-					   (bool[DICTIONARY_COLUMNS]){[DICTIONARY_GUARD] = true});
-		if (stream != NULL &&
-			series_page_is_small(&page, bytes.size - VARHDRSZ))
+		storage_insert(
+			table, (Datum[]){number_to_id(last), PointerGetDatum(bytes.data)},
+			NULL);
+		if (stream != NULL && series_page_is_small(&page, size))
 			maintenance_queue_add(stream, TASK_SMALL_PAGE, &last, 1);
 	}
 	pfree(bytes.data);

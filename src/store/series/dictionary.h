@@ -23,12 +23,6 @@ extern const TableDef dictionary_table;
 /* What the table of a stream of release 1.0.0 lacks. */
 #define DICTIONARY_OPTIONS "toast_tuple_target = 8160"
 
-/*
- * That release would pass over pages without a word.  But it refuses a table
- * with a column unknown to it, so there is one for that alone.
- */
-#define DICTIONARY_GUARD_DDL "needs_1_1 boolean"
-
 /* All text in it is UTF-8. */
 typedef struct DictionaryScan
 {
@@ -71,6 +65,15 @@ extern int64 dictionary_row_number(const DictionaryScan *scan);
 /* Go to the row of version 1 with this id, if there is one. */
 extern bool dictionary_seek_old(DictionaryScan *scan, int64 id);
 extern bool dictionary_has_old(const Stream *stream, Snapshot snapshot);
+
+/*
+ * Release 1.0.0 would pass over pages without a word, so it must be kept from
+ * reading the table before the first is added.  It cannot find the indexes once
+ * they are renamed, and if it scans the heap it takes a page for a broken key.
+ * Without "wait", the result is false if others are in the way.
+ */
+extern bool dictionary_guard(const Stream *stream, bool wait);
+extern bool dictionary_is_guarded(const Stream *stream);
 
 static inline int64
 series_page_last(const CrSeriesPage *page)

@@ -337,6 +337,7 @@ add_series(Numbering *numbering, BufferedSeries *series, int count)
 
 	/* Others must not wait for us while we wait for REINDEX. */
 	storage_lock(&maintenance_queue_table, stream->id);
+	(void) dictionary_guard(stream, true);
 	for (int at = 0; at < count;)
 		at = add_page(numbering, table, writer, series, at, count);
 	cr_series_page_writer_free(writer);

@@ -142,6 +142,15 @@ storage_open_index(Table *table, const char *suffix)
 	snprintf(name, sizeof(name), "%s_%s", RelationGetRelationName(heap),
 			 suffix);
 	relid = get_relname_relid(name, RelationGetNamespace(heap));
+
+	/* In this order, as it may be getting its mark just now. */
+	if (!OidIsValid(relid))
+	{
+		char marked[NAMEDATALEN + sizeof(INDEX_MARK)];
+
+		snprintf(marked, sizeof(marked), "%s" INDEX_MARK, name);
+		relid = get_relname_relid(marked, RelationGetNamespace(heap));
+	}
 	if (!OidIsValid(relid))
 		report_damage(name, "does not exist");
 	index = index_open(relid, AccessShareLock);

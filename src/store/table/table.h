@@ -111,6 +111,18 @@ extern int64 storage_total_size(Table *table);
 /* The index named <table>_<suffix>, such as "pkey", locked for reading. */
 extern Relation storage_open_index(Table *table, const char *suffix);
 
+/* An index is also found with this after its name, but not by release 1.0.0. */
+#define INDEX_MARK "_v2"
+
+/*
+ * Give an index the mark, unless it has it.  Readers and writers of its table
+ * go on.  Without "wait", return false if another is altering the index.
+ */
+extern bool storage_mark_index(const TableDef *def, int32 stream_id,
+							   const char *suffix, bool wait);
+extern bool storage_index_is_marked(const TableDef *def, int32 stream_id,
+									const char *suffix);
+
 /* "column <strategy> value", where the value has the column's type. */
 typedef struct TableKey
 {

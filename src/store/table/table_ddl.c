@@ -12,12 +12,15 @@
 #include "catalog/dependency.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_namespace.h"
+#include "commands/tablecmds.h"
 #include "commands/vacuum.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "postmaster/autovacuum.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
+#include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -275,6 +278,47 @@ storage_try_alter(const TableDef *def, int32 stream_id, LOCKMODE mode,
 	run(psprintf(statements, NameStr(name)));
 	end_ddl(caller);
 	return true;
+}
+
+static char *
+unmarked_name(const TableDef *def, int32 stream_id, const char *suffix)
+{
+	NameData table = storage_table_name(def->name, stream_id);
+
+	return psprintf("%s_%s", NameStr(table), suffix);
+}
+
+bool
+storage_index_is_marked(const TableDef *def, int32 stream_id,
+						const char *suffix)
+{
+	return !OidIsValid(get_relname_relid(unmarked_name(def, stream_id, suffix),
+										 storage_namespace()));
+}
+
+bool
+storage_mark_index(const TableDef *def, int32 stream_id, const char *suffix,
+				   bool wait)
+{
+	char *name = unmarked_name(def, stream_id, suffix);
+	Caller caller;
+	Oid index;
+
+	if (storage_index_is_marked(def, stream_id, suffix))
+		return true;
+	PreventCommandIfReadOnly("a change to a stream");
+
+	/* After a wait, this looks the name up again. */
+	caller = begin_ddl();
+	index = RangeVarGetRelidExtended(
+		makeRangeVar(STORAGE_SCHEMA, name, -1), ShareUpdateExclusiveLock,
+		RVR_MISSING_OK | (wait ? 0 : RVR_SKIP_LOCKED), NULL, NULL);
+	if (OidIsValid(index))
+		RenameRelationInternal(index, psprintf("%s" INDEX_MARK, name), true,
+							   true);
+	end_ddl(caller);
+	CommandCounterIncrement();
+	return storage_index_is_marked(def, stream_id, suffix);
 }
 
 static bool

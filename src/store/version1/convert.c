@@ -241,6 +241,24 @@ convert_chunks(Conversion *conversion, int64 limit)
 	storage_finish(scan);
 }
 
+/*
+ * A transaction that release 1.0.0 prepared may yet commit a run, or have done
+ * so since our snapshot.  Its samples need their series' rows.
+ */
+static bool
+has_unseen_runs(const Stream *stream)
+{
+	SnapshotData dirty;
+	TableScan *runs;
+	bool found;
+
+	InitDirtySnapshot(dirty);
+	runs = runs_scan_old(stream, &dirty);
+	found = storage_next(runs);
+	storage_finish(runs);
+	return found;
+}
+
 static void
 remove_series(Conversion *conversion, int64 limit)
 {
@@ -252,19 +270,22 @@ remove_series(Conversion *conversion, int64 limit)
 		storage_delete(dictionary->rows->table, &dictionary->rows->tid);
 }
 
-void
+bool
 convert_some(const Stream *stream, Batch *batch, CrTime cutoff, int64 limit,
 			 MaintenanceState *state)
 {
 	Conversion conversion = begin_conversion(stream, batch, cutoff);
+	bool must_wait;
 
 	convert_staging(&conversion, limit);
 	convert_runs(&conversion, limit);
 	convert_chunks(&conversion, limit);
 	if (conversion.missed)
 		elog(ERROR, "a row of version 1 was deleted concurrently");
-	if (conversion.work == 0)
+	must_wait = conversion.work == 0 && has_unseen_runs(stream);
+	if (conversion.work == 0 && !must_wait)
 		remove_series(&conversion, limit);
 	end_conversion(&conversion);
 	count_in(&conversion, state);
+	return !must_wait;
 }

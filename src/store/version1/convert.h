@@ -21,8 +21,9 @@ extern bool convert_for_deletion(const Stream *stream, const PageQuery *query);
 /*
  * Convert rows with about "limit" samples, or at last remove that many old
  * series.  Samples before "cutoff" are dropped.  The batch is only for this.
+ * Return false if the series must wait for another transaction.
  */
-extern void convert_some(const Stream *stream, Batch *batch, CrTime cutoff,
+extern bool convert_some(const Stream *stream, Batch *batch, CrTime cutoff,
 						 int64 limit, MaintenanceState *state);
 
 #endif
