@@ -21,7 +21,8 @@ def thin(db: Database, name: str) -> None:
 
 
 def page_bytes(db: Database, name: str) -> int:
-    number = db.value(f"SELECT id FROM counter_rate_storage.stream WHERE relid = '{name}'::regclass")
+    number = db.value(f"SELECT id FROM counter_rate_storage.stream"
+                      f" WHERE relation = '{name}'::regclass")
     return int(db.value(f"SELECT pg_relation_size('counter_rate_storage.s{number}_packs')"))
 
 
