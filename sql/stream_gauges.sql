@@ -153,6 +153,28 @@ SELECT host, outcome(query, 'f', true), outcome(query, 'f', false) = outcome(que
 FROM unnest('{below, infinite}'::text[]) host,
      format('SELECT counter_rate(ts, value) FROM @@ WHERE host = %L AND ts < ''2024-01-01 02:00''', host) query;
 
+-- To rates, NaN is no sample, and a stale mark ends a series.  Hosts "a" and "b" count 1 a second for two
+-- minutes, and "a" goes on for a third.  "b" is not yet overdue then, so only the mark keeps it out of the rate.
+SELECT counter_rate.create_stream('r', format => 'otlp', labels => '{host}');
+SELECT counter_rate.publish('r', jsonb_build_object('resourceMetrics', jsonb_build_array(jsonb_build_object(
+    'scopeMetrics', jsonb_build_array(jsonb_build_object('metrics', jsonb_agg(metric))))))::text)
+FROM (SELECT jsonb_build_object('name', name, 'sum', jsonb_build_object(
+                 'isMonotonic', true, 'aggregationTemporality', 2, 'dataPoints', jsonb_agg(jsonb_build_object(
+                     'timeUnixNano', (1704067200 + s) || '000000000', 'asDouble', s, 'flags', (host = 'b' AND s = 180)::int,
+                     'attributes', jsonb_build_array(
+                         jsonb_build_object('key', 'host', 'value', jsonb_build_object('stringValue', host))))))) AS metric
+      FROM unnest('{marked_total, silent_total}'::text[]) name, unnest('{a, b}'::text[]) host, generate_series(0, 180, 60) s
+      WHERE (name, host, s) <> ('silent_total', 'b', 180) GROUP BY name) metrics;
+SELECT counter_rate.wait_for_stream('r');
+SELECT metric, increase, rate FROM unnest('{marked_total, silent_total}'::text[]) metric,
+     counter_rate.rates('r', metric, '1 min', '2024-01-01 00:02', '2024-01-01 00:03');
+INSERT INTO r (ts, metric, value)
+SELECT timestamptz '2024-01-01' + i * interval '1 min', odd, CASE i WHEN 1 THEN odd::float8 ELSE 60 * i END
+FROM unnest('{NaN, -1, Infinity}'::text[]) odd, generate_series(0, 2) i;
+SELECT increase, samples FROM counter_rate.rates('r', 'NaN', '1 min', '2024-01-01 00:01', '2024-01-01 00:02');
+SELECT odd, outcome(format($$SELECT * FROM counter_rate.rates('@@', %L, '1 hour')$$, odd), 'r', true)
+FROM unnest('{-1, Infinity}'::text[]) odd;
+
 -- The definition of levels.
 CREATE FUNCTION oracle(hosts text, width interval, since timestamptz, until timestamptz, lookback interval, combine text)
 RETURNS text RETURN format($$

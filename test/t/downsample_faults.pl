@@ -17,7 +17,7 @@ sql(
 	INSERT INTO s (ts, metric, host, value)
 	SELECT timestamptz '2020-01-01' + i * interval '1 day' / samples, metric, host,
 	       CASE metric WHEN 'c' THEN (i % 20000) * host ELSE (i * host) % 17 END
-	FROM generate_series(1, 11) host, unnest('{c, g}'::text[]) metric,
+	FROM generate_series(1, 14) host, unnest('{c, g}'::text[]) metric,
 	     int4(CASE host WHEN 1 THEN 172800 ELSE 43200 END) samples, generate_series(0, samples - 1) i;
 	SELECT counter_rate.seal_stream('s');
 	CREATE VIEW figures AS SELECT count(*), md5(string_agg(q::text, ';')) FROM (
@@ -29,7 +29,7 @@ sql(
 	SELECT count(*) AS runs, max(width) / 1000000 AS width FROM counter_rate_storage.s1_layers}
 );
 my $figures = sql($node, 'TABLE figures');
-like($figures, qr/^44\|/, 'the raw figures');
+like($figures, qr/^56\|/, 'the raw figures');
 
 sub set_width
 {
@@ -42,14 +42,15 @@ sub set_width
 	return;
 }
 
-# Begin thinning, and hold it at the last page that it has to move.
+# Begin thinning, and hold it at the last page of samples that it has to move.
 sub hold_thinning
 {
 	my ($width) = @_;
 	my $holder = $node->background_psql('postgres');
 	my $sealer = $node->background_psql('postgres', on_error_stop => 0);
 	$holder->query_safe(
-		'BEGIN; SELECT FROM counter_rate_storage.s1_packs ORDER BY last_series DESC, first_time DESC LIMIT 1 FOR SHARE'
+		'BEGIN; SELECT FROM counter_rate_storage.s1_packs WHERE last_series < 1000
+		 ORDER BY last_series DESC, first_time DESC LIMIT 1 FOR SHARE'
 	);
 	set_width('s', $width);
 	$sealer->query_until(qr/sent/, "\\echo sent\nSELECT counter_rate.seal_stream('s');\n");
@@ -76,7 +77,8 @@ $_->quit for $reader, @sessions;
 
 # Omissions move too this time.
 (undef, @sessions) = hold_thinning('1 hour');
-is(sql($node, 'TABLE figures'), $figures, 'so has a day that is being thinned again');
+is(sql($node, 'TABLE progress'), '2|3600', 'the day is half thinned again');
+is(sql($node, 'TABLE figures'), $figures, '... and has its figures');
 $node->stop('immediate');
 $_->{run}->kill_kill for @sessions;
 $node->start;
@@ -113,5 +115,15 @@ is(sql($node, sprintf($levels, $_)), '60|174', "the series $_ has its figures")
 is(sql($node, 'SELECT host, count(*) FROM t GROUP BY 1 ORDER BY 1'),
 	"alone|4\nshared|60", 'a series in two parts stays raw');
 $_->quit for $one, $watcher;
+
+# Without seal_stream, a day is thinned once it has been quiet for an hour.
+sql($node, q{SELECT counter_rate.create_stream('u', labels => '{host}', gauges => '{g}')});
+sql($node, sprintf($hour =~ s/INTO t/INTO u/r, 'alone', 0, 1));
+sql($node, q{SELECT counter_rate.seal_stream('u')});
+my $id = sql($node, 'SELECT max(id) FROM counter_rate_storage.stream');
+sql($node, "UPDATE counter_rate_storage.s${id}_layers SET since = since - interval '2 hours'");
+set_width('u', '1 hour');
+wait_for($node, 'SELECT count(*) FROM u', 4);
+is(sql($node, sprintf($levels =~ s/'t'/'u'/r, 'alone')), '60|174', 'maintenance thins a quiet day');
 
 done_testing();

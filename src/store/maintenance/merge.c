@@ -32,8 +32,8 @@
 typedef struct Input
 {
 	SortedRun run;
-	bool of_omissions; /* it then follows the input of that run's samples */
 	TableScan *scan;
+	bool of_omissions; /* it then follows the input of that run's samples */
 	bool has_page;
 	CrSamplePage page; /* in the scan's row */
 	int64 bytes;

@@ -33,7 +33,7 @@ check_was_seen(const CrOmission *omission, CrOmissions seen)
 {
 	size_t at = cr_omissions_before(seen, omission->to);
 
-	if (at == seen.count || seen.items[at].to != omission->to ||
+	if (at >= seen.count || seen.items[at].to != omission->to ||
 		seen.items[at].from != omission->from ||
 		seen.items[at].readings.count != omission->readings.count)
 		ereport(
