@@ -22,6 +22,7 @@
 #include "ingest/workers/jobs.h"
 #include "store/catalog/inbox.h"
 #include "store/catalog/progress.h"
+#include "store/maintenance/migrate.h"
 
 #define LONGEST_NAP_MS 20
 #define BROKER_RETRY_MS 500
@@ -298,6 +299,13 @@ ask_for_seal(Wait *wait, const Stream *stream)
 	int64 last_segment = NO_SEGMENT;
 	ListCell *cell;
 
+	if (migration_waits_for_us(stream))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+			errmsg(
+				"seal_stream() cannot migrate stream \"%s\" in a transaction that has used it",
+				stream->name),
+			errhint("Call it in a transaction of its own."));
 	foreach (cell, consumers)
 		last_segment = Max(last_segment, ((Progress *) lfirst(cell))->segment);
 	wait->seal_request = job_request_seal(wait->relid, last_segment);

@@ -81,4 +81,14 @@ is(
 );
 is(old($SAMPLES), $before, 'with those samples too');
 
+# The last steps alter tables, which they cannot while a transaction uses them.
+old('ALTER EXTENSION counter_rate UPDATE');
+like(
+	($node->psql('old', "BEGIN; $_; $SEAL"))[2],
+	qr/cannot migrate stream "net" in a transaction that has used it/,
+	"a seal does not wait for its own caller: $_"
+) for $SAMPLES, 'TABLE counter_rate.rejects';
+is(old("SELECT bool_and(counter_rate.seal_stream(stream, '150 s')) FROM counter_rate.streams"),
+	't', 'one query of the streams migrates them all');
+
 done_testing();

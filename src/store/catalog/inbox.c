@@ -7,6 +7,7 @@
 #include "access/detoast.h"
 #include "access/xact.h"
 #include "fmgr.h"
+#include "storage/lmgr.h"
 #include "storage/procarray.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
@@ -189,12 +190,16 @@ inbox_count(int32 stream_id, Snapshot snapshot)
 {
 	Table *table = storage_open(&inbox, stream_id, AccessShareLock);
 	TableScan *rows = storage_scan(table, "key", snapshot, NULL, 0);
+	Oid relid = RelationGetRelid(table->relation);
 	int64 count = 0;
 
 	while (storage_next(rows))
 		count++;
 	storage_end_scan(rows);
 	storage_close(table);
+
+	/* A query of the streams may go on to wait for their migration. */
+	UnlockRelationOid(relid, AccessShareLock);
 	return count;
 }
 

@@ -200,6 +200,17 @@ migration_is_due(const Stream *stream)
 	return next_migration(stream) != NULL;
 }
 
+bool
+migration_waits_for_us(const Stream *stream)
+{
+	int32 id = stream->id;
+
+	return release_is_installed("1.1.0") &&
+		   (((storage_is_used("inbox", id) || storage_is_used("rejects", id)) &&
+			 lacks_message_labels(stream)) ||
+			(storage_is_used(runs_table.name, id) && lacks_width(stream)));
+}
+
 void
 migrate(Maintenance *maintenance)
 {

@@ -14,4 +14,7 @@
 extern bool migration_is_due(const Stream *stream);
 extern void migrate(Maintenance *maintenance);
 
+/* Whether the migration cannot end before this transaction does. */
+extern bool migration_waits_for_us(const Stream *stream);
+
 #endif

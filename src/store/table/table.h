@@ -84,6 +84,9 @@ extern bool storage_is_complete(const TableDef *def, int32 stream_id);
 extern bool storage_try_add_column(const TableDef *def, int32 stream_id,
 								   const char *column);
 
+/* Whether this transaction has read or written the table "s<id>_<role>". */
+extern bool storage_is_used(const char *role, int32 stream_id);
+
 /* The OIDs of a stream's tables. */
 extern List *storage_tables(int32 stream_id);
 

@@ -30,6 +30,7 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "glue/compat.h"
 #include "store/table/replication.h"
 #include "store/table/table.h"
 #include "store/table/table_name.h"
@@ -240,6 +241,18 @@ storage_is_complete(const TableDef *def, int32 stream_id)
 	storage_close(table);
 	UnlockRelationOid(relid, AccessShareLock);
 	return complete;
+}
+
+bool
+storage_is_used(const char *role, int32 stream_id)
+{
+	NameData name = storage_table_name(role, stream_id);
+	LOCKTAG tag;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId,
+						 get_relname_relid(NameStr(name), storage_namespace()));
+	return compat_lock_is_mine(&tag, AccessShareLock) ||
+		   compat_lock_is_mine(&tag, RowExclusiveLock);
 }
 
 bool
