@@ -94,8 +94,10 @@ for my $statement (sort keys %statements)
 is(outcome('deputy', "SELECT counter_rate.alter_stream('alice.s')"),
 	'ok', "a member has the owner's rights");
 
+# Give every view a row.
 sql(
 	$node, q{
+	SELECT counter_rate.alter_stream('alice.s', settings => '{"downsample": {"100 years": "1 hour"}}');
 	INSERT INTO counter_rate_storage.positions VALUES (1, 0, '1', NULL, 0);
 	INSERT INTO counter_rate_storage.gaps VALUES (1, 0, '1', '2', 'lost', now());}
 );
