@@ -58,6 +58,8 @@ sql(
 	GRANT SELECT ON node TO grafana}
 );
 
+my $replica = '';
+
 sub run
 {
 	my ($name, $query, $columns) = @_;
@@ -68,6 +70,7 @@ sub run
 	$query =~ s/\$__interval_ms/60000/g;
 	$query =~ s/\$\{stream:sqlstring\}/'node'/g;
 	$query =~ s/\$\{instance:sqlstring\}/'web1','web2'/g;
+	$query =~ s/\$\{replica:sqlstring\}/'$replica'/g;
 	$node->psql(
 		'postgres', "SET ROLE grafana; WITH panel AS ($query) $columns",
 		stdout => \my $rows,
@@ -102,6 +105,8 @@ my %tables = (
 	'Builds' => qr/\Anode\|1\|$samples\|[\d.]+\z/,
 	'Messages lost at a broker' => qr/\A\z/,
 );
+my %figures = %charts;
+my $lines = 'SELECT m, count(DISTINCT t), f::real FROM panel p (t, m, f) GROUP BY 1, 3 ORDER BY 1';
 for my $panel (grep { $_->{targets} } @{ $dashboard->{panels} })
 {
 	my ($title, $query) = ($panel->{title}, $panel->{targets}[0]{rawSql});
@@ -111,10 +116,22 @@ for my $panel (grep { $_->{targets} } @{ $dashboard->{panels} })
 		next;
 	}
 	my $figure = delete $charts{$title};
-	my $lines =
-	  'SELECT m, count(DISTINCT t), f::real FROM panel p (t, m, f) GROUP BY 1, 3 ORDER BY 1';
 	is(run($title, $query, $lines), "web1|10|$figure\nweb2|10|$figure", $title);
 }
 is_deeply({ %variables, %charts, %tables }, {}, 'the dashboard has all of these');
+
+# A second scraper changes no chart, once its label is named.
+sql(
+	$node, q{
+	INSERT INTO node (ts, metric, labels, value)
+	SELECT ts, metric, labels || '{"scraper": "b"}', value FROM node}
+);
+$replica = 'scraper';
+for my $panel (grep { $_->{type} eq 'timeseries' } @{ $dashboard->{panels} })
+{
+	my ($title, $figure) = ("$panel->{title}, of two scrapers", $figures{ $panel->{title} });
+	is(run($title, $panel->{targets}[0]{rawSql}, $lines),
+		"web1|10|$figure\nweb2|10|$figure", $title);
+}
 
 done_testing;
