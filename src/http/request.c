@@ -260,6 +260,10 @@ finish_write(Request *request, const WriteResult *result)
 		case WRITE_DENIED:
 			refuse_and_forget(request, denied);
 			break;
+		case WRITE_MISSENT:
+			refuse_and_forget(request,
+							  unavailable("the stream has been restored"));
+			break;
 		case WRITE_PAUSED:
 			refuse_and_forget(request, unavailable(MESSAGE_PAUSED));
 			break;

@@ -24,6 +24,7 @@ typedef enum WriteOutcome
 	WRITE_COMMITTED,
 	WRITE_INVALID, /* its labels are, for the reason given */
 	WRITE_DENIED,  /* the credentials are no longer good */
+	WRITE_MISSENT, /* they are, but the stream has been restored since */
 	WRITE_PAUSED,
 	WRITE_UNMIGRATED, /* the stream cannot take labels yet */
 	WRITE_FAILED	  /* the consumer met an error or was stopped */

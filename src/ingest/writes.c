@@ -69,32 +69,36 @@ read_write(Intake *intake, const Write *write, WriteResult *result)
 	result->unreadable = result->samples == 0 && intake->rejected_whole;
 }
 
+/* Return whether the token is good for this consumer; if not, set why. */
+static bool
+admit(JobKey consumer, const Write *write, WriteResult *result)
+{
+	Oid role;
+	Oid relid = tokens_check(&write->credentials, &role);
+
+	if (relid != consumer.relid)
+		result->outcome = OidIsValid(relid) ? WRITE_MISSENT : WRITE_DENIED;
+	return relid == consumer.relid;
+}
+
 bool
 writes_take(JobKey consumer, Intake *intake)
 {
 	WriteResult *result;
 	const Write *write = write_queue_take(consumer, &result);
-	Oid role;
 
-	if (write == NULL)
-		return false;
-	if (tokens_check(&write->credentials, &role) == consumer.relid)
+	if (write != NULL && admit(consumer, write, result))
 		read_write(intake, write, result);
-	else
-		result->outcome = WRITE_DENIED;
-	return true;
+	return write != NULL;
 }
 
 void
-writes_refuse(JobKey consumer, bool is_paused)
+writes_refuse(JobKey consumer)
 {
 	WriteResult *result;
 	const Write *write;
-	Oid role;
 
 	while ((write = write_queue_take(consumer, &result)) != NULL)
-		result->outcome = is_paused && tokens_check(&write->credentials,
-													&role) == consumer.relid
-							  ? WRITE_PAUSED
-							  : WRITE_DENIED;
+		if (admit(consumer, write, result))
+			result->outcome = WRITE_PAUSED;
 }

@@ -15,7 +15,7 @@
 extern bool writes_take(JobKey consumer, Intake *intake);
 
 /* Turn away all that wait, as the stream is paused or else gone. */
-extern void writes_refuse(JobKey consumer, bool is_paused);
+extern void writes_refuse(JobKey consumer);
 
 /* Copy as much of a message for a client as fits. */
 extern void copy_as_utf8(char *into, size_t size, const char *text);

@@ -133,6 +133,14 @@ is(status_of('/bare/s', $token), 503, 'a restored stream knows its tokens, and i
 is($node->safe_psql('bare', 'SELECT count(*) FROM counter_rate_storage.tokens'),
 	2, 'but not those of dropped roles');
 
+$node->safe_psql('bare', "SELECT counter_rate.resume_stream('s')");
+is(status_of('/bare/s', $token), 204, 'once resumed, it takes them');
+$node->safe_psql('bare', 'DROP OWNED BY writer; DROP EXTENSION counter_rate CASCADE');
+$node->psql('bare', slurp_file($dump), on_error_stop => 0);
+is(status_of('/bare/s', $token), 503, 'restored in its own place, it denies no valid token');
+$node->safe_psql('bare', "SELECT counter_rate.resume_stream('s')");
+is(status_of('/bare/s', $token), 204, 'and the listener finds it anew');
+
 my $dropped = used_token('writer', 't');
 sql($node, "SELECT counter_rate.drop_stream('t');" . creating('t'));
 denied("a dropped stream's, at its successor", '/postgres/t', $dropped);

@@ -356,7 +356,7 @@ run_pass(Consumer *consumer, Pass *pass)
 			stop_waiting(consumer, stream);
 	}
 	if (!runs)
-		writes_refuse(my_job->key, stream != NULL);
+		writes_refuse(my_job->key);
 	worker_commit();
 	write_queue_commit();
 	return runs;
