@@ -53,10 +53,11 @@ read_cursor(CrCursor *cursor)
 	CrSample previous = {INT64_MIN};
 	const CrBlock *block;
 	CrLevels levels;
+	CrTime before_last;
 
 	while ((block = cr_cursor_next(cursor)) != NULL)
 	{
-		cr_cursor_levels(cursor, &levels);
+		(void) cr_cursor_levels(cursor, &levels, &before_last);
 		REQUIRE(cr_sample_before(previous, cr_cursor_samples(cursor)[0]));
 		previous = block->last;
 	}

@@ -25,7 +25,8 @@ sub shrinks_below
 sub retain
 {
 	my ($days) = @_;
-	sql($node, qq{SELECT counter_rate.alter_stream('s', settings => '{"retention": "$days days"}')});
+	sql($node,
+		qq{SELECT counter_rate.alter_stream('s', settings => '{"retention": "$days days"}')});
 	return;
 }
 

@@ -164,7 +164,7 @@ list_days(const Stream *stream, const Policy *policy, int *count)
 						  : runs_read(stream, NULL, day_of(policy->due),
 									  day_of(policy->due), &run_count);
 
-	if (keep_target(runs, run_count, NO_TARGET) > 0 &&
+	if (runs != NULL && keep_target(runs, run_count, NO_TARGET) > 0 &&
 		runs->first_time < policy->due)
 		days[tasks.count++] = day_of(policy->due);
 	*count = series_ids_sort(days, tasks.count);

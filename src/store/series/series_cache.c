@@ -38,7 +38,7 @@ hash_key(const Slice *key)
 #define SH_KEY_TYPE CachedSeries *
 #define SH_KEY series
 #define SH_HASH_KEY(table, key) hash_key((table)->private_data)
-#define SH_EQUAL(table, a, b) is_sought((a) ? (a) : (b), (table)->private_data)
+#define SH_EQUAL(table, a, b) is_sought(a, (table)->private_data)
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, slot) (slot)->hash
 #define SH_SCOPE static inline

@@ -38,7 +38,7 @@ empty_last_block(TableScan *scan, Compaction *compaction, int64 *room)
 	Table *table = scan->table;
 	BlockNumber block = compaction->end - 1;
 
-	for (OffsetNumber offset = 1; offset <= MaxHeapTuplesPerPage; offset++)
+	for (int offset = 1; offset <= MaxHeapTuplesPerPage; offset++)
 	{
 		ItemPointerData row;
 
