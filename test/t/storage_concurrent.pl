@@ -101,10 +101,8 @@ is(
 	'deleted there',
 	'some lots were deleted, and some kept'
 );
-is(
-	sql($node, 'SELECT count(*) FROM counter_rate_storage.s1_layers'),
-	3, 'each of the three days has one run'
-);
+is(sql($node, 'SELECT count(*) FROM counter_rate_storage.s1_layers'),
+	3, 'each of the three days has one run');
 unlike(slurp_file($node->logfile), qr/ERROR|WARNING/, 'the workers meet no error');
 
 # Keys are stored in UTF-8, so ids and labels mean the same in any encoding.

@@ -272,6 +272,22 @@ agrees_with_the_oracle(void)
 	}
 }
 
+static bool
+same_bits(double a, double b)
+{
+	return (CrValue){.real = a}.whole == (CrValue){.real = b}.whole;
+}
+
+static bool
+buckets_equal(const CrBucket *a, const CrBucket *b)
+{
+	return a->start == b->start && a->covered == b->covered &&
+		   same_bits(a->increase, b->increase) && a->samples == b->samples &&
+		   a->resets == b->resets && a->discarded == b->discarded &&
+		   a->born == b->born && a->alive == b->alive &&
+		   same_bits(a->weighted, b->weighted);
+}
+
 /* Return how many buckets came as plain ones. */
 static size_t
 compare_plain(CrGrid *fast, CrGrid *slow, CrTime width)
@@ -292,7 +308,7 @@ compare_plain(CrGrid *fast, CrGrid *slow, CrTime width)
 				(CrBucket){plain[i].start,	  width,
 						   plain[i].increase, plain[i].samples,
 						   .alive = width,	  .weighted = plain[i].increase};
-			CHECK(memcmp(&bucket, &expected, sizeof(bucket)) == 0);
+			CHECK(buckets_equal(&bucket, &expected));
 		}
 		total += count;
 		if (count > 0 && random_below(2))
@@ -300,7 +316,7 @@ compare_plain(CrGrid *fast, CrGrid *slow, CrTime width)
 		if (!cr_grid_next(fast, &bucket))
 			break;
 		CHECK(cr_grid_next(slow, &expected));
-		CHECK(memcmp(&bucket, &expected, sizeof(bucket)) == 0);
+		CHECK(buckets_equal(&bucket, &expected));
 	}
 	CHECK(!cr_grid_next(slow, &expected));
 	return total;

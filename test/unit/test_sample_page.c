@@ -127,7 +127,7 @@ check_series(int64_t key, Shaped series)
 		cr_cursor_add_fragment(cursor, &ref);
 	}
 	CHECK(all.size == series.count * sizeof(CrSample));
-	CHECK(memcmp(all.data, series.samples, all.size) == 0);
+	CHECK(all.data != NULL && memcmp(all.data, series.samples, all.size) == 0);
 
 	while ((block = cr_cursor_next(cursor)) != NULL)
 	{
@@ -209,6 +209,7 @@ write_random(Shaped *series, int64_t *keys, size_t most_series, size_t most,
 		keys[i] = i > 0 ? keys[i - 1] + 1 + (int64_t) random_below(gaps)
 						: (int64_t) (random_bits() >> 4);
 	}
+	CHECK(count > 0);
 	write_pages(series, keys, count, page_size);
 	return count;
 }

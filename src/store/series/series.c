@@ -79,7 +79,6 @@ find_used_terms(UsedTerms *used, const CrSeriesPage *page, const uint16 *places,
 				int count)
 {
 	memset(used->starts, -1, sizeof(used->starts));
-	used->size = used->slots = 0;
 	used->converted = GetDatabaseEncoding() != PG_UTF8;
 	for (int i = 0; i < count; i++)
 	{
@@ -105,7 +104,7 @@ Series *
 series_of_page(const CrSeriesPage *page, const uint16 *places, int count,
 			   MemoryContext memory)
 {
-	UsedTerms used;
+	UsedTerms used = {0};
 	Series *series;
 	uint16 *slot;
 	char *text;
