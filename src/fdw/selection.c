@@ -87,6 +87,7 @@ selection_init(Selection *selection, PlanState *node, Oid relid, List *clauses)
 		Expr *clause = lfirst(cell);
 		Condition *condition =
 			condition_classify(clause, selection->columns, ANY_VARNO);
+		bool can_fail = expression_can_fail((Node *) clause);
 
 		if (condition->kind == CONDITION_ROW)
 			elog(ERROR, "a pushed condition depends on the row");
@@ -96,12 +97,12 @@ selection_init(Selection *selection, PlanState *node, Oid relid, List *clauses)
 				lappend(selection->operands, init_operand(condition, node));
 
 		/* What is not evaluated needs the same rights as if it were. */
-		if (is_settled_by_search(condition, clauses, cell, selection->columns))
+		if (is_settled_by_search(condition, clauses, cell,
+								 selection->columns) ||
+			(!can_fail && add_value_test(selection, clause)))
 			ExecInitExpr(clause, node);
-		else if (expression_can_fail((Node *) clause))
+		else if (can_fail)
 			other = lappend(other, clause);
-		else if (add_value_test(selection, clause))
-			ExecInitExpr(clause, node);
 		else
 			safe = lappend(safe, clause);
 	}

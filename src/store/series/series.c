@@ -56,10 +56,10 @@ series_of_key(int64 id, Slice key)
 /* The terms that some series of a page have, in the database's encoding. */
 typedef struct UsedTerms
 {
-	Slice texts[CR_SERIES_PAGE_MAX_TERMS];
-	int starts[CR_SERIES_PAGE_MAX_TERMS]; /* among the texts; -1 if unused */
-	int size;							  /* of the texts together */
-	int slots;							  /* of all the series' "terms" */
+	Slice texts[CR_SERIES_PAGE_MAX_TERMS]; /* without data if unused */
+	int starts[CR_SERIES_PAGE_MAX_TERMS];  /* among the texts */
+	int size;							   /* of the texts together */
+	int slots;							   /* of all the series' "terms" */
 	bool converted;
 } UsedTerms;
 
@@ -78,7 +78,6 @@ static void
 find_used_terms(UsedTerms *used, const CrSeriesPage *page, const uint16 *places,
 				int count)
 {
-	memset(used->starts, -1, sizeof(used->starts));
 	used->converted = GetDatabaseEncoding() != PG_UTF8;
 	for (int i = 0; i < count; i++)
 	{
@@ -89,7 +88,7 @@ find_used_terms(UsedTerms *used, const CrSeriesPage *page, const uint16 *places,
 				   "a series has a broken key");
 		for (size_t k = 0; k < length; k++)
 		{
-			if (used->starts[terms.at[k]] < 0)
+			if (used->texts[terms.at[k]].data == NULL)
 				use_term(used, page, terms.at[k]);
 			cr_require((used->texts[terms.at[k]].data[0] == '\0') == (k == 0),
 					   "a series has a broken key");
@@ -117,7 +116,7 @@ series_of_page(const CrSeriesPage *page, const uint16 *places, int count,
 	text = (char *) (slot + used.slots);
 	for (size_t place = 0; place < page->term_count; place++)
 	{
-		if (used.starts[place] < 0)
+		if (used.texts[place].data == NULL)
 			continue;
 		memcpy(text + used.starts[place], used.texts[place].data,
 			   used.texts[place].size);
