@@ -6,14 +6,17 @@
  *delete and an insert in one transaction.  So any snapshot has each in just one
  *place, and a reader needs no lock.
  *
- * A reader begins by finding the rows that it needs, and fetches them again as
- * each series is opened.
+ * A reader begins by finding the rows that it needs.  It copies their fragments
+ * while it has memory for that, and fetches the rest again as each series is
+ * opened.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
+#include "store/samples/fragment_copies.h"
 #include "store/samples/omission_reader.h"
 #include "store/samples/reader.h"
 #include "store/samples/runs.h"
@@ -31,7 +34,8 @@
 /* An entry of a list: a row, and which of the list's series it has. */
 typedef struct Location
 {
-	int32 next; /* in the ring of that list */
+	int32 next;	  /* in the ring of that list */
+	int32 copies; /* the batch of those series' fragments, or NO_COPIES */
 	uint16 series;
 	bool staged;
 	ItemPointerData row;
@@ -54,6 +58,7 @@ struct Reader
 
 	CrBuffer locations; /* of Location */
 	int32 *last;		/* of each list, or -1 */
+	FragmentCopies copies;
 	TableScan *staging;
 	TableScan *pages;
 	bool sought_omissions;
@@ -93,29 +98,54 @@ list_numbers(Reader *reader, List *series)
 			search->since, search->until, search->earlier);
 }
 
-static void
-note_fragment(void *arg, const FoundFragment *found)
+static inline bool
+is_at(const Location *location, const FoundFragment *found)
 {
-	Reader *reader = arg;
-	int32 *last = &reader->last[found->wanted / SERIES_PER_LIST];
+	return location->staged == found->staged &&
+		   memcmp(&location->row, &found->row, sizeof(ItemPointerData)) == 0;
+}
+
+/* Make a fragment's row the last of a list. */
+static void
+add_location(Reader *reader, int32 *last, const FoundFragment *found)
+{
 	int32 count = (int32) (reader->locations.size / sizeof(Location));
 	Location *all = (Location *) reader->locations.data;
-	Location location = {count, 1 << found->wanted % SERIES_PER_LIST,
-						 found->staged, found->row};
+	Location location = {.next = count,
+						 .copies = fragment_copies_begin(
+							 &reader->copies, found->page,
+							 count > 0 && is_at(&all[count - 1], found)),
+						 .staged = found->staged,
+						 .row = found->row};
 
 	if (*last >= 0)
 	{
-		if (all[*last].staged == found->staged &&
-			memcmp(&all[*last].row, &found->row, sizeof(ItemPointerData)) == 0)
-		{
-			all[*last].series |= location.series;
-			return;
-		}
 		location.next = all[*last].next;
 		all[*last].next = count;
 	}
 	*last = count;
 	cr_write_bytes(&reader->locations, &location, sizeof(location));
+}
+
+static void
+note_fragment(void *arg, const FoundFragment *found)
+{
+	Reader *reader = arg;
+	int32 *last = &reader->last[found->wanted / SERIES_PER_LIST];
+	uint16 bit = 1 << found->wanted % SERIES_PER_LIST;
+	Location *location;
+
+	if (*last < 0 || !is_at((Location *) reader->locations.data + *last, found))
+		add_location(reader, last, found);
+	location = (Location *) reader->locations.data + *last;
+
+	/* A batch has its series in order. */
+	location->copies =
+		location->series >= bit
+			? NO_COPIES
+			: fragment_copies_add(&reader->copies, location->copies,
+								  found->page, found->index);
+	location->series |= bit;
 }
 
 static TableScan *
@@ -148,6 +178,7 @@ reader_begin(const Stream *stream, Snapshot snapshot, List *series,
 									.visit = note_fragment,
 									.arg = reader};
 	reader->kind = stream->kind;
+	reader->copies.limit = Min((size_t) work_mem * 1024 / 2, MaxAllocSize / 2);
 	list_numbers(reader, series);
 
 	size = (reader->search.count / SERIES_PER_LIST + 1) * sizeof(int32);
@@ -206,10 +237,19 @@ load_fragment(void *arg)
 }
 
 static void
-add_fragment(FragmentAddress *address, FragmentSet *set, size_t *kept)
+add_fragment(Reader *reader, const Location *location, int place,
+			 FragmentSet *set, size_t *kept)
 {
+	FragmentAddress address = {location->staged ? reader->staging
+												: reader->pages,
+							   location->row, reader->search.numbers[place]};
+	uint32 earlier = location->series & ((1 << place % SERIES_PER_LIST) - 1);
 	CrSamplePage page;
-	CrFragment fragment = fetch_fragment(address, &page);
+	CrFragment fragment =
+		location->copies == NO_COPIES
+			? fetch_fragment(&address, &page)
+			: fragment_copies_get(&reader->copies, location->copies,
+								  pg_popcount32(earlier), &page.clocks);
 	CrFragmentRef ref = {.load = load_fragment};
 
 	if (*kept + set->loose.size < EAGER_BYTES)
@@ -220,7 +260,7 @@ add_fragment(FragmentAddress *address, FragmentSet *set, size_t *kept)
 		return;
 	}
 	cr_fragment_ends(&fragment, &ref.first_time, &ref.last_time);
-	ref.arg = memcpy(palloc(sizeof(*address)), address, sizeof(*address));
+	ref.arg = memcpy(palloc(sizeof(address)), &address, sizeof(address));
 	cr_cursor_add_fragment(set->cursor, &ref);
 }
 
@@ -238,11 +278,7 @@ add_fragments(Reader *reader, int place, FragmentSet *set)
 	{
 		at = all[at].next;
 		if (all[at].series & 1 << place % SERIES_PER_LIST)
-			add_fragment(&(FragmentAddress){all[at].staged ? reader->staging
-														   : reader->pages,
-											all[at].row,
-											reader->search.numbers[place]},
-						 set, &kept);
+			add_fragment(reader, &all[at], place, set, &kept);
 	} while (at != last);
 }
 
