@@ -82,7 +82,7 @@ cr_clock_write(const CrSample *samples, size_t count, CrTime base,
 
 	cr_write_varint(out, last << FLAG_BITS | flags);
 	cr_write_signed(out, (uint64_t) ((int64_t) offset / (int64_t) unit));
-	if (last == 0)
+	if (count < 2)
 		return;
 	span = cr_elapsed(samples[0].time, samples[last].time) / unit;
 	period = (span + last / 2) / last;

@@ -187,6 +187,7 @@ cr_block_write(const CrBlockDraft *draft, CrBlockLink *link, CrBuffer *out)
 	uint64_t codes[CR_BLOCK_MAX_SAMPLES];
 	Values values = {.codes = codes};
 	size_t fastest = 0;
+	bool has_levels = false;
 	CrLevels levels;
 	CrBlock block;
 
@@ -197,18 +198,20 @@ cr_block_write(const CrBlockDraft *draft, CrBlockLink *link, CrBuffer *out)
 									&block);
 		if (fastest > 0)
 			values.flags |= BLOCK_MONOTONIC;
-		else if (find_levels(draft, &levels))
-			values.flags |= BLOCK_LEVELS;
+		else
+			has_levels = find_levels(draft, &levels);
 	}
+	if (has_levels)
+		values.flags |= BLOCK_LEVELS;
 	write_start(draft, &values, link, out);
 	if (values.flags & BLOCK_IDLE)
 		return;
 
 	if (draft->count > CR_SHORT_BLOCK)
 		cr_write_signed(out, link->code - codes[0]);
-	if (values.flags & BLOCK_MONOTONIC)
+	if (fastest > 0)
 		write_steps(draft, &values, &block, fastest, out);
-	if (values.flags & BLOCK_LEVELS)
+	if (has_levels)
 		write_levels(draft, &values, &levels, out);
 	write_body(codes, draft->count, out);
 }
