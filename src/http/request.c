@@ -380,6 +380,7 @@ requests_advance(void)
 	static TimestampTz tick_at = 0;
 	TimestampTz now = GetCurrentTimestamp();
 	bool ticks = now >= tick_at;
+	bool resumed = false;
 	dlist_mutable_iter iterator;
 
 	if (ticks)
@@ -388,16 +389,21 @@ requests_advance(void)
 	{
 		Request *request = dlist_container(Request, node, iterator.cur);
 
-		if (advance(request, now))
-			resume(request);
-		else if (stopping || (ticks && request->stage >= STAGE_READING &&
-							  connection_client_has_left(request->handle)))
+		if (!advance(request, now))
 		{
+			if (!stopping && !(ticks && request->stage >= STAGE_READING &&
+							   connection_client_has_left(request->handle)))
+				continue;
 			give_up(request, stopping ? "the server is stopping"
 									  : "the client has closed the connection");
-			resume(request);
 		}
+		resume(request);
+		resumed = true;
 	}
+
+	/* The library does not wake us for a connection that we have resumed. */
+	if (resumed)
+		return now;
 	return dlist_is_empty(&suspended) ? DT_NOEND : tick_at;
 }
 
