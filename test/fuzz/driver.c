@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include <signal.h>
+#include <time.h>
 
 #include "access/xact.h"
 #include "catalog/pg_type.h"
@@ -128,7 +129,26 @@ run_input(const uint8_t *data, size_t size)
 	return 0;
 }
 
-/* fuzz(target text, arguments text[]).  libFuzzer ends the process. */
+/*
+ * libFuzzer's own limit is on the wall clock, so a busy machine would get less
+ * fuzzing.  It also stops on SIGUSR1, which this timer sends.
+ */
+static void
+stop_after_cpu_seconds(int seconds)
+{
+	struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
+	struct itimerspec limit = {.it_value.tv_sec = seconds};
+	timer_t timer;
+
+	if (timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer) != 0 ||
+		timer_settime(timer, 0, &limit, NULL) != 0)
+		elog(ERROR, "could not set a timer: %m");
+}
+
+/*
+ * fuzz(target text, cpu_seconds int, arguments text[]).  libFuzzer ends the
+ * process.
+ */
 Datum
 counter_rate_fuzz(PG_FUNCTION_ARGS)
 {
@@ -143,7 +163,7 @@ counter_rate_fuzz(PG_FUNCTION_ARGS)
 	if (!target)
 		elog(ERROR, "no target \"%s\"", name);
 
-	deconstruct_array(PG_GETARG_ARRAYTYPE_P(1), TEXTOID, -1, false,
+	deconstruct_array(PG_GETARG_ARRAYTYPE_P(2), TEXTOID, -1, false,
 					  TYPALIGN_INT, &arguments, NULL, &argc);
 	argv = palloc0(sizeof(char *) * (argc + 2));
 	argv[0] = name;
@@ -156,6 +176,8 @@ counter_rate_fuzz(PG_FUNCTION_ARGS)
 	(void) signal(SIGINT, SIG_DFL);
 	(void) signal(SIGTERM, SIG_DFL);
 	(void) signal(SIGFPE, SIG_DFL);
+	(void) signal(SIGUSR1, SIG_DFL);
+	stop_after_cpu_seconds(PG_GETARG_INT32(1));
 
 	/* An error up to here ends the run.  Those of the inputs are judged. */
 	ExitOnAnyError = false;

@@ -2,7 +2,7 @@
 -- statement at a semicolon before an empty line.
 CREATE EXTENSION counter_rate;
 
-CREATE FUNCTION fuzz(target text, arguments text[]) RETURNS integer
+CREATE FUNCTION fuzz(target text, cpu_seconds integer, arguments text[]) RETURNS integer
     AS '$libdir/counter_rate', 'counter_rate_fuzz' LANGUAGE c STRICT;
 
 CREATE FUNCTION use(s counter_summary) RETURNS boolean LANGUAGE plpgsql AS $$
