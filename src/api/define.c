@@ -390,8 +390,10 @@ open_to_alter(FunctionCallInfo fcinfo)
 													: ShareRowExclusiveLock);
 }
 
-/* Give entries of a list the paths that those of the same names have in
- * another. */
+/*
+ * Give entries of a list the paths that those of the same names have in
+ * another.
+ */
 static void
 set_paths(List *mappings, List *changes, const char *what)
 {

@@ -7,7 +7,8 @@
 
 #include "store/catalog/stream.h"
 
-/* If the setting "downsample" has changed, say in a NOTICE what it will thin.
+/*
+ * If the setting "downsample" has changed, say in a NOTICE what it will thin.
  */
 extern void announce_downsampling(const Stream *before, const Stream *after);
 

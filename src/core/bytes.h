@@ -186,7 +186,8 @@ cr_read_signed(CrReader *reader)
 	return cr_unzigzag(cr_read_varint(reader));
 }
 
-/* One or more strings of bytes: where each ends, in two bytes; then them all.
+/*
+ * One or more strings of bytes: where each ends, in two bytes; then them all.
  */
 typedef struct CrSlices
 {

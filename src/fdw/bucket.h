@@ -9,7 +9,8 @@
 
 #include "glue/calendar.h"
 
-/* Whether this calls our time_bucket, given a timestamptz as second argument.
+/*
+ * Whether this calls our time_bucket, given a timestamptz as second argument.
  */
 extern bool bucket_is_ours(const FuncExpr *call);
 

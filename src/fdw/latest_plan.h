@@ -9,7 +9,8 @@
 
 #include "fdw/columns.h"
 
-/* Whether a scan that applies all conditions may leave out every earlier one.
+/*
+ * Whether a scan that applies all conditions may leave out every earlier one.
  */
 extern bool latest_suffices(PlannerInfo *root, RelOptInfo *rel,
 							const Columns *columns);

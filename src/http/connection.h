@@ -9,7 +9,8 @@
 
 #include "datatype/timestamp.h"
 
-/* How many may be open besides counter_rate.listen_connections, to be refused.
+/*
+ * How many may be open besides counter_rate.listen_connections, to be refused.
  */
 #define SURPLUS_CONNECTIONS 64
 

@@ -67,7 +67,8 @@ bind_socket(const struct addrinfo *address)
 	return -1;
 }
 
-/* Return the socket, or -1.  Of a name's addresses, one of IPv4 is preferred.
+/*
+ * Return the socket, or -1.  Of a name's addresses, one of IPv4 is preferred.
  */
 static int
 open_socket(const ListenAddress *address, int log_level)

@@ -38,7 +38,9 @@ seek_plan(const Stream *stream, const char *target, int32 partition)
 	if (seek.gaps == NIL)
 		return seek;
 
-	/* A seek that stays within a gap leaves the record to the one that ends it.
+	/*
+	 * A seek that stays within a gap leaves the record to the one that ends
+	 * it.
 	 */
 	remaining = type->find_gaps(stream, seek.to);
 	foreach (cell, seek.gaps)
@@ -69,7 +71,9 @@ seek_apply(const Stream *stream, const Seek *seek)
 		SkippedGap skipped = {gap->partition, gap->from, gap->to, gap->reason,
 							  GetCurrentTimestamp()};
 
-		/* A consumer that has moved on has read the messages, or recorded them.
+		/*
+		 * A consumer that has moved on has read the messages, or recorded
+		 * them.
 		 */
 		if (same_position(positions_find(stored, gap->partition),
 						  positions_find(seek->from, gap->partition)))

@@ -27,7 +27,8 @@
 #define LONGEST_NAP_MS 20
 #define BROKER_RETRY_MS 500
 
-/* A timeout of zero asks for one look, and the broker must be heard for that.
+/*
+ * A timeout of zero asks for one look, and the broker must be heard for that.
  */
 #define SINGLE_LOOK_MS 1000
 

@@ -156,8 +156,10 @@ aggregation_define(Aggregation *aggregation, Calendar *calendar,
 	MemoryContextSwitchTo(caller);
 }
 
-/* A group is one counter only if its series, and so their omissions, follow one
- * another. */
+/*
+ * A group is one counter only if its series, and so their omissions, follow one
+ * another.
+ */
 static void
 read_omissions(Aggregation *aggregation)
 {

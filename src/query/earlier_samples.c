@@ -44,7 +44,8 @@ earlier_samples_find(EarlierSamples *earlier, const Series *series, CrTime time)
 	uint64 silence = time < since ? cr_elapsed(time, since) : 0;
 	size_t tier = 0;
 
-	/* The query's reader may have more than it must, but never a shorter step.
+	/*
+	 * The query's reader may have more than it must, but never a shorter step.
 	 */
 	if (since <= CR_TIME_MIN ||
 		(found != INT64_MIN &&

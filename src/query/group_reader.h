@@ -13,7 +13,8 @@
 
 typedef struct GroupReader GroupReader;
 
-/* Select the series and warn of unknown names.  Return NULL if there are none.
+/*
+ * Select the series and warn of unknown names.  Return NULL if there are none.
  */
 extern GroupReader *group_reader_begin(const BucketQuery *query,
 									   const SampleRequest *request);

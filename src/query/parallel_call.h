@@ -5,7 +5,7 @@
  * The function's work is in PARALLEL_PARTS parts, whose rows follow one
  * another.  A worker makes the same call in the same snapshot, and is given
  * other parts.  The result has the rows of all, as if one process had made
- *them.
+ * them.
  */
 #ifndef QUERY_PARALLEL_CALL_H
 #define QUERY_PARALLEL_CALL_H
@@ -23,7 +23,8 @@ typedef struct ParallelCall ParallelCall;
  */
 extern ParallelCall *parallel_call_begin(FunctionCallInfo fcinfo);
 
-/* Whether this is a worker's copy of the call, which should repeat no warning.
+/*
+ * Whether this is a worker's copy of the call, which should repeat no warning.
  */
 extern bool parallel_call_is_copy(const ParallelCall *call);
 

@@ -13,7 +13,8 @@ typedef struct Translation
 	bool is_ascii; /* whether it treats all other characters alike */
 } Translation;
 
-/* The code points end with a 0.  A pattern without a translation is an error.
+/*
+ * The code points end with a 0.  A pattern without a translation is an error.
  */
 extern Translation regex_translate(const pg_wchar *pattern);
 

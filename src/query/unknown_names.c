@@ -105,7 +105,8 @@ is_in_index(SeriesSource *source, const char *metric, const NameSearch *search)
 		   source->values(source, NIL, search->name) != NIL;
 }
 
-/* Series of the metric are likely to have a name, and are far fewer than all.
+/*
+ * Series of the metric are likely to have a name, and are far fewer than all.
  */
 static void
 check_name(SeriesSource *source, const char *metric, NameSearch *search)

@@ -63,7 +63,8 @@ thin(Twin *twin, const CrThinning *thinning)
 	CHECK(twin->omissions.size == made.size);
 }
 
-/* Thin at two widths, with the samples that "is_late" picks coming in between.
+/*
+ * Thin at two widths, with the samples that "is_late" picks coming in between.
  */
 static Twin
 thin_in_tiers(const Twin *raw, CrThinning *thinning,
@@ -96,7 +97,8 @@ thin_in_tiers(const Twin *raw, CrThinning *thinning,
 	return twin;
 }
 
-/* A scraped counter with jitter, gaps, restarts, wraps, dips, zeros and ties.
+/*
+ * A scraped counter with jitter, gaps, restarts, wraps, dips, zeros and ties.
  */
 static Twin
 random_counter(void)
@@ -132,7 +134,9 @@ random_counter(void)
 	return twin;
 }
 
-/* A late sample that itself makes a fall has lost the neighbours that it needs.
+/*
+ * A late sample that itself makes a fall has lost the neighbours that it
+ * needs.
  */
 static bool
 is_late_in_counter(const Twin *raw, size_t index)

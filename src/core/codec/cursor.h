@@ -1,7 +1,6 @@
 /*
  * cursor.h
- *	  The union of encoded series, fragments and loose samples, a block at a
- *time.
+ *	  Encoded series, fragments and loose samples, read as blocks in order.
  *
  * Blocks come in time order, and exact repeats once.  An hour may come as
  * several blocks.  A stored block that has statistics, overlaps nothing and

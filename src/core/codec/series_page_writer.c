@@ -57,7 +57,8 @@ cr_series_page_writer_free(CrSeriesPageWriter *writer)
 	cr_free(writer);
 }
 
-/* Add the place of the term at the end of the text, which stays if it is new.
+/*
+ * Add the place of the term at the end of the text, which stays if it is new.
  */
 static void
 add_term(CrSeriesPageWriter *writer, size_t start)

@@ -166,7 +166,8 @@ reaches_omission(CrLevelWalk *walk, CrTime time, CrTime limit)
 	return omissions->count > 0 && omissions->items->from < limit;
 }
 
-/* How many of an omission's samples would be before a time, if evenly spread.
+/*
+ * How many of an omission's samples would be before a time, if evenly spread.
  */
 static uint64_t
 omitted_before(const CrOmission *omission, CrTime time)

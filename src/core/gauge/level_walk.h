@@ -7,8 +7,8 @@
  * it, and before any stale mark that follows it.
  *
  * Samples that downsampling dropped count as they did.  A bucket that holds
- *only a part of an omission gets that share of its samples, and all of its
- *extremes.
+ * only a part of an omission gets that share of its samples, and all of its
+ * extremes.
  */
 #ifndef CORE_GAUGE_LEVEL_WALK_H
 #define CORE_GAUGE_LEVEL_WALK_H
@@ -46,7 +46,8 @@ typedef struct CrLevelSpec
 	CrTime (*time_before)(void *arg, CrTime time);
 	void *arg;
 
-	/* If not NULL: the step before the sample at "time" counts as no shorter.
+	/*
+	 * If not NULL: the step before the sample at "time" counts as no shorter.
 	 */
 	uint64_t (*least_step)(void *arg, CrTime time);
 } CrLevelSpec;

@@ -20,7 +20,8 @@ typedef struct Parser Parser;
  */
 extern Parser *parser_create(const Stream *stream);
 
-/* What the parser's sinks remember of start times; NULL without zero.at.start.
+/*
+ * What the parser's sinks remember of start times; NULL without zero.at.start.
  */
 extern StartTimes *parser_start_times(const Parser *parser);
 

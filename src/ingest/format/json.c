@@ -193,7 +193,8 @@ read_labels(Record *record)
 	return true;
 }
 
-/* A fault costs only its own record, though the reject is the whole document.
+/*
+ * A fault costs only its own record, though the reject is the whole document.
  */
 static pg_noinline bool
 begin_after_fault(Record *record)

@@ -72,7 +72,8 @@ add_named_field(Scope *scope, List **list, const char *path, Slice name,
 	*list = lappend(*list, field);
 }
 
-/* Add to "list" or, given none, to the metrics.  A key may hold brackets too.
+/*
+ * Add to "list" or, given none, to the metrics.  A key may hold brackets too.
  */
 static void
 add_path(JsonPaths *paths, List **list, const char *name, const char *path,

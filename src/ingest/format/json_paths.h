@@ -29,9 +29,8 @@ typedef struct Scope
 {
 	Slice path;	  /* from the document, such as "ports[]" */
 	Field *array; /* in the scope around it */
-	List *fields; /* sorted by path, so that those within an object are adjacent
-				   */
-	List *metrics; /* those of them that are */
+	List *fields; /* by path, so those within an object are adjacent */
+	List *metrics; /* those fields that are metrics */
 	List *inner;   /* of Scope */
 } Scope;
 

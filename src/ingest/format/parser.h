@@ -4,7 +4,7 @@
  *
  * A format cuts a message into records (lines or documents), and hands each
  * record's samples to parser_emit_text and its kin.  Whatever is wrong with a
- *record is noted with parser_fault; parser_end_record then rejects it, once.
+ * record is noted with parser_fault; parser_end_record then rejects it, once.
  *
  * Messages are UTF-8, and so is every Slice here.  Text changes to the
  * database's encoding only as it enters a key.

@@ -10,7 +10,8 @@
 #include "store/catalog/stream.h"
 #include "store/series/series_key.h"
 
-/* Names that the stream gives, sorted, and which of them some sample has had.
+/*
+ * Names that the stream gives, sorted, and which of them some sample has had.
  */
 typedef struct WatchedNames
 {
@@ -40,7 +41,8 @@ extern void warnings_no_time(Warnings *warnings);
 /* A wanted value is NaN or null.  The metric is in printable form. */
 extern void warnings_no_value(Warnings *warnings, const char *metric);
 
-/* Call these for each sample and after each message, while messages_left > 0.
+/*
+ * Call these for each sample and after each message, while messages_left > 0.
  */
 extern void warnings_watch_key(Warnings *warnings, Slice key);
 extern void warnings_end_message(Warnings *warnings);

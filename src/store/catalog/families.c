@@ -138,7 +138,8 @@ is_named(const Family *family, Slice name)
 	return family != NULL && same_text(family->name, name);
 }
 
-/* A page names each family a few times in a row, and in the last page's order.
+/*
+ * A page names each family a few times in a row, and in the last page's order.
  */
 Family *
 families_enter(Families *families, Slice name)

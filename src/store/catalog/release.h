@@ -4,7 +4,7 @@
  *
  * The library is replaced at a restart, and the objects by ALTER EXTENSION ...
  * UPDATE, maybe weeks later.  Until then, what needs the new objects is
- *refused. Samples are stored in the library's own way from the start.
+ * refused.  Samples are stored in the library's own way from the start.
  */
 #ifndef STORE_CATALOG_RELEASE_H
 #define STORE_CATALOG_RELEASE_H

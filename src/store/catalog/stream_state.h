@@ -39,7 +39,8 @@ typedef enum WorkerLock
 	WITH_BUILD_LOCK
 } WorkerLock;
 
-/* Take AccessShareLock on the relation and this lock shared, or return false.
+/*
+ * Take AccessShareLock on the relation and this lock shared, or return false.
  */
 extern bool lock_try_for_worker(Oid relid, WorkerLock lock);
 
@@ -57,7 +58,8 @@ extern void lock_progress(Oid relid, int consumer);
 /* Needed for what one consumer does for all, such as numbering a segment. */
 extern void lock_all_consumers(Oid relid);
 
-/* Whether another transaction, prepared or not, may be writing to the stream.
+/*
+ * Whether another transaction, prepared or not, may be writing to the stream.
  */
 extern bool stream_has_writers(Oid relid);
 

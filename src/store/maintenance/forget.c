@@ -4,8 +4,8 @@
  *
  * A writer holds LOCK_SERIES only while it writes, as its transaction may stay
  * open for hours.  So with that lock held, the last look for a series' samples
- *is under a dirty snapshot, which shows those that are not yet committed.  A
- *series that has only such samples is looked at again later.
+ * is under a dirty snapshot, which shows those that are not yet committed.  A
+ * series that has only such samples is looked at again later.
  */
 #include "postgres.h"
 
@@ -181,7 +181,8 @@ forget_sweep_all(const Stream *stream)
 		maintenance_queue_add(stream, TASK_SWEEP, &(int64){0}, 1);
 }
 
-/* Go on with the sweep that has come furthest.  Return false if there is none.
+/*
+ * Go on with the sweep that has come furthest.  Return false if there is none.
  */
 static bool
 sweep_step(Maintenance *maintenance)

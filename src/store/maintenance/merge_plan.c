@@ -3,16 +3,15 @@
  *	  Choosing the runs to merge.
  *
  * A day is open from when it gets a run until it is closed here; the
- *maintenance queue lists the open days, so that the others cost nothing.
+ * maintenance queue lists the open days, so that the others cost nothing.
  *
- * An open day's runs are ranked by the logarithm of their samples, and those of
- * one rank are merged when there are enough.  So both the number of runs and
- *the times that a sample is rewritten grow with the logarithm of the number of
- * seals.  When a past day has gone quiet its runs are merged into one, and it
- *is closed.  A few late samples do not pay for that, and keep a run of their
- *own.
- * But a day that is to be downsampled is closed with one run, and other merges
- * leave that run alone.
+ * An open day's runs are ranked by the logarithm of their samples, and those
+ * of one rank are merged when there are enough.  So both the number of runs
+ * and the times that a sample is rewritten grow with the logarithm of the
+ * number of seals.  When a past day has gone quiet its runs are merged into
+ * one, and it is closed.  A few late samples do not pay for that, and keep a
+ * run of their own.  But a day that is to be downsampled is closed with one
+ * run, and other merges leave that run alone.
  */
 #include "postgres.h"
 
@@ -193,7 +192,8 @@ merges_are_due(const Stream *stream, Expiry expiry)
 		   maintenance_queue_read(stream, TASK_EXTENTS, 0, 1).count > 0;
 }
 
-/* Make a run's row tell what a DELETE has left of it; return its bytes before.
+/*
+ * Make a run's row tell what a DELETE has left of it; return its bytes before.
  */
 static int64
 recount(const Stream *stream, int64 id)

@@ -2,7 +2,7 @@
  * migrate.c
  *	  Bringing the storage of an older release's stream up to date.
  *
- * What is left to do is judged from the storage alone, and each step is one
+ * What is left to do is told from the storage alone, and each step is one
  * transaction that leaves it whole.  So a migration can be interrupted, or the
  * database dumped, at any point.
  */

@@ -58,7 +58,8 @@ compare_numbers(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-/* Keep those whose id comes more than once, by rising number; return how many.
+/*
+ * Keep those whose id comes more than once, by rising number; return how many.
  */
 static int
 keep_repeated(SeriesNumber *series, int count)

@@ -101,8 +101,10 @@ extents_open_days(const Stream *stream, Snapshot snapshot, int *count)
 	return days;
 }
 
-/* Widen the extents of a section's marked numbers to a day, or else remove
- * them. */
+/*
+ * Widen the extents of a section's marked numbers to a day, or else remove
+ * them.
+ */
 static void
 change_section(Table *pages, int64 start, const bool *marked, const Day *day,
 			   int64 *garbage)

@@ -4,7 +4,7 @@
  *
  * They spare the search for a series' neighbour a walk through all history.
  * Maintenance takes a day into them as it closes it.  So a sealed sample lies
- *in an open day, or within its series' extent.  An extent never shrinks.
+ * in an open day, or within its series' extent.  An extent never shrinks.
  *
  * They are kept among the runs' pages, as a sample at the start of either day.
  */

@@ -41,7 +41,8 @@ typedef enum TaskKind
 	/* A day is in the extents up to some number.  See extents.c. */
 	TASK_EXTENTS = 'e',
 
-	/* The series of version 1 have numbers, up to this hash.  See renumber.c.
+	/*
+	 * The series of version 1 have numbers, up to this hash.  See renumber.c.
 	 */
 	TASK_RENUMBER = 'n',
 

@@ -3,8 +3,8 @@
  *	  Reading a stream's samples, staged and sealed, in one snapshot.
  *
  * Samples move from staging to a run, and from run to run, each time by a
- *delete and an insert in one transaction.  So any snapshot has each in just one
- *place, and a reader needs no lock.
+ * delete and an insert in one transaction.  So any snapshot has each in just
+ * one place, and a reader needs no lock.
  *
  * A reader begins by finding the rows that it needs.  It copies their fragments
  * while it has memory for that, and fetches the rest again as each series is
@@ -27,8 +27,10 @@
 /* Series with neighbouring numbers share their pages, and so their list. */
 #define SERIES_PER_LIST 16
 
-/* Past this many bytes of one series, its fragments are fetched as they come
- * up. */
+/*
+ * Past this many bytes of one series, its fragments are fetched as they come
+ * up.
+ */
 #define EAGER_BYTES (32 * 1024)
 
 /* An entry of a list: a row, and which of the list's series it has. */

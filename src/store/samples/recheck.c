@@ -4,13 +4,13 @@
  *
  * Another DELETE may commit after our statement has taken its snapshot.  As on
  * a plain table, we must then neither count nor return what that one removed,
- *or two corrections would each insert their version of a sample.
+ * or two corrections would each insert their version of a sample.
  *
  * Every deletion queues its series for maintenance, so the queue tells which
  * series to look at again.  A sample that is gone from one of them is passed
  * over.  One that is still there is ours, unless a deleting transaction has
  * also added to the series: samples have no identity, so it may be a new one
- *that equals the old, and we give up.
+ * that equals the old, and we give up.
  *
  * Above READ COMMITTED only this transaction's own deletions are looked for.
  * Those of others make delete.c fail, when it finds their rows changed.

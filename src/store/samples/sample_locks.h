@@ -14,7 +14,8 @@
 
 typedef enum SampleLock
 {
-	/* Held by the one process that does maintenance, across its transactions.
+	/*
+	 * Held by the one process that does maintenance, across its transactions.
 	 */
 	LOCK_MAINTENANCE = 101,
 

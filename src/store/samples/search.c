@@ -4,8 +4,8 @@
  *
  * The runs that reach into the range are searched for every series, and so is
  * staging.  That mostly finds the neighbours too.  For the series that lack
- *one, the search goes on outward, a day at a time, until none is left.  It
- *passes over the closed days that are outside a series' extent.
+ * one, the search goes on outward, a day at a time, until none is left.  It
+ * passes over the closed days that are outside a series' extent.
  *
  * Staging comes before the runs outside the range, as that is the direction in
  * which samples move: a search under a dirty snapshot must not miss any.
@@ -214,8 +214,10 @@ read_extents(Side *side)
 		extents_open_days(what->stream, what->snapshot, &side->open_count);
 }
 
-/* The least distance from a day, outward, to one of an extent; if below
- * "least". */
+/*
+ * The least distance from a day, outward, to one of an extent; if below
+ * "least".
+ */
 static inline int
 distance_to(const Side *side, Day day, Extent extent, int least)
 {

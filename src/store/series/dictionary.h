@@ -4,11 +4,12 @@
  *
  * Samples are stored under their series' number, which is given on arrival.  A
  * row holds a series page: some hundred series whose numbers follow one
- *another. Writers do not wait for each other, so two may enter the same series.
- *It then has two numbers, and readers take the samples of both.
+ * another.  Writers do not wait for each other, so two may enter the same
+ * series.  It then has two numbers, and readers take the samples of both.
  *
  * A row of version 1 holds one series, which has no number.  In the index on
- *the first column, the pages come first, by number, and then those rows, by id.
+ * the first column, the pages come first, by number, and then those rows, by
+ * id.
  */
 #ifndef STORE_SERIES_DICTIONARY_H
 #define STORE_SERIES_DICTIONARY_H

@@ -1,7 +1,6 @@
 /*
  * numbering.h
- *	  A writer's view of the dictionary: finding series' numbers, and giving
- *new.
+ *	  A writer's view of the dictionary: finding and giving series' numbers.
  *
  * A writer goes in rounds.  It looks up the keys that are new to it, and ends
  * the round by having all its series entered, just before it writes their

@@ -29,7 +29,7 @@ typedef struct Series
 	const uint16 *terms;
 } Series;
 
-/* One that cannot be read. */
+/* A series without a number, so no reader can be asked for its samples. */
 extern Series *series_of_key(int64 id, Slice key);
 
 /* An array of those at "count" places of a page, in one piece of "memory". */

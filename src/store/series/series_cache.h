@@ -16,7 +16,8 @@ typedef struct CachedSeries
 	/* That number holds while the maintenance state has this generation. */
 	uint32 generation;
 
-	/* Its place in the writer's sample buffer, if this is the writer's round.
+	/*
+	 * Its place in the writer's sample buffer, if this is the writer's round.
 	 */
 	uint32 round;
 	uint32 place;

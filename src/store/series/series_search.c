@@ -3,9 +3,9 @@
  *	  Putting the rows of the dictionary to a filter.
  *
  * GIN gives the rows that have one of the values of each label asked for.
- *Within a row, a condition is judged by the term, and then the series are
- *sifted by their terms' places.  Ids have no index, but a page has its ids side
- *by side: a million take a few milliseconds to look through.
+ * Within a row, a condition is tested once for each term, and the series with
+ * a term that passes are kept.  Ids have no index, but a page has its ids side
+ * by side: a million take a few milliseconds to look through.
  */
 #include "postgres.h"
 

@@ -341,7 +341,8 @@ prepare_to_write(Table *table)
 	table->written = true;
 }
 
-/* Refuse to lose a value: one of ours, or one in a column that we don't know.
+/*
+ * Refuse to lose a value: one of ours, or one in a column that we don't know.
  */
 static void
 check_row_fits(const Table *table, const bool *nulls)

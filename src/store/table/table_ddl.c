@@ -263,7 +263,8 @@ storage_try_add_column(const TableDef *def, int32 stream_id, const char *column)
 							 psprintf("ALTER TABLE %%1$s ADD %s", column));
 }
 
-/* The strongest lock would also have to wait for a vacuum of the TOAST table.
+/*
+ * The strongest lock would also have to wait for a vacuum of the TOAST table.
  */
 static bool
 try_lock(Oid relid, LOCKMODE mode)

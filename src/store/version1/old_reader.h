@@ -18,7 +18,8 @@ extern OldReader *old_reader_begin(const Stream *stream, Snapshot snapshot,
 extern void old_reader_add(OldReader *reader, int64 id, FragmentSet *set);
 extern void old_reader_end(OldReader *reader);
 
-/* Run a query by ids over the runs of version 1.  The snapshot is registered.
+/*
+ * Run a query by ids over the runs of version 1.  The snapshot is registered.
  */
 extern void old_runs_query(const Stream *stream, Table *pages,
 						   Snapshot snapshot, const PageQuery *query);

@@ -3,9 +3,9 @@
  *	  Giving numbers to the series of version 1.
  *
  * A series keeps its number for life, and shares its times only with those
- *whose numbers are near.  Version 1 did not keep the order of arrival, so the
- *series of one scrape are told by their labels instead.  They are numbered by a
- *hash of those, a range of hashes in each step.
+ * whose numbers are near.  Version 1 did not keep the order of arrival, so the
+ * series of one scrape are told by their labels instead.  They are numbered by
+ * a hash of those, a range of hashes in each step.
  */
 #include "postgres.h"
 

@@ -278,7 +278,8 @@ append_attribute(Request *request, StringInfo out, Slice key)
 	appendBinaryStringInfo(out, value.data, value.size);
 }
 
-/* Work out "job" and "instance".  Other attributes matter to target_info only.
+/*
+ * Work out "job" and "instance".  Other attributes matter to target_info only.
  */
 static void
 identify_resource(Request *request)

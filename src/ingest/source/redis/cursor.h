@@ -64,7 +64,9 @@ extern Position *redis_cursor_position(const RedisCursor *cursor, int64 added);
 extern Loss redis_cursor_check(RedisCursor *cursor, const KeyInfo *key,
 							   int64 checksum);
 
-/* Check a cursor that has taken all that the key holds, and move it to the end.
+/*
+ * Check a cursor that has taken all that the key holds, and move it to the
+ * end.
  */
 extern Loss redis_cursor_check_end(RedisCursor *cursor, const KeyInfo *key);
 

@@ -15,8 +15,7 @@ typedef struct Entry
 	EntryId id;
 	size_t offset;	 /* of its message in the reply's bytes */
 	size_t size;	 /* cut off just past the limit of a message */
-	int labels_size; /* they follow the message, laid out as message_labels.h
-						says */
+	int labels_size; /* they follow the message; see message_labels.h */
 	bool bad_labels; /* one had a NUL, or they were too many or too long */
 	bool ambiguous; /* several fields and none "message"; the bytes list them */
 } Entry;
@@ -56,8 +55,8 @@ typedef struct Reply
 	bool in_auth;	   /* the next reply is to AUTH */
 	char failure[256]; /* what went wrong, if anything */
 
-	const Slice *label_names; /* the fields to keep; set by the caller, and
-								 followed by NULs */
+	/* The caller sets these: the fields to keep, each followed by a NUL. */
+	const Slice *label_names;
 	int label_count;
 
 	/* The rest is private. */
