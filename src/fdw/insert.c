@@ -127,7 +127,7 @@ read_label_column(const char *name, Datum datum, Jsonb *object)
 					   value.size, value.data, other.val.string.len,
 					   other.val.string.val),
 			 errhint("Give it in only one of them.")));
-	return (Label){{name, strlen(name)}, value};
+	return (Label){slice_of(name), value};
 }
 
 static void

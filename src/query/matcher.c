@@ -41,7 +41,7 @@ compare_with_value(const void *slice, const void *cell)
 {
 	const char *value = lfirst((const ListCell *) cell);
 
-	return slice_compare(*(const Slice *) slice, (Slice){value, strlen(value)});
+	return slice_compare(*(const Slice *) slice, slice_of(value));
 }
 
 bool
@@ -80,7 +80,7 @@ matchers_accept(List *matchers, const Series *series)
 static bool
 test_value(void *matcher, const char *value)
 {
-	return matcher_accepts(matcher, (Slice){value, (int) strlen(value)});
+	return matcher_accepts(matcher, slice_of(value));
 }
 
 /* The index holds the labels that series have, not those that they lack. */

@@ -26,7 +26,7 @@ metric_specs_make(const BucketQuery *query, const CrGridSpec *spec,
 	{
 		const char *metric = list_nth(metrics, i);
 
-		specs.metrics[i] = (Slice){metric, strlen(metric)};
+		specs.metrics[i] = slice_of(metric);
 		specs.specs[i] = *spec;
 		if (stream != NULL)
 			options_apply_to_grid(&specs.specs[i],

@@ -59,13 +59,13 @@ regex_compile(const char *pattern)
 {
 	Regex *regex = palloc0(sizeof(Regex));
 	int count;
-	pg_wchar *points = code_points((Slice){pattern, strlen(pattern)}, &count);
+	pg_wchar *points = code_points(slice_of(pattern), &count);
 	const char *translated;
 	int code;
 
 	regex->translation = regex_translate(points);
 	translated = regex->translation.pattern;
-	points = code_points((Slice){translated, strlen(translated)}, &count);
+	points = code_points(slice_of(translated), &count);
 	code = pg_regcomp(&regex->compiled, points, count, REG_ADVANCED | REG_NOSUB,
 					  C_COLLATION_OID);
 	if (code != REG_OKAY)

@@ -11,12 +11,6 @@
 #include "query/relation_labels.h"
 
 static Slice
-slice_of(const char *string)
-{
-	return (Slice){string, (int) strlen(string)};
-}
-
-static Slice
 text_or_empty(Datum value, bool isnull)
 {
 	return slice_of(isnull ? "" : TextDatumGetCString(value));

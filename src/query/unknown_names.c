@@ -26,7 +26,7 @@ typedef struct NameSearch
 static bool
 is_among(const NameSearch *search, List *series)
 {
-	Slice name = {search->name, strlen(search->name)};
+	Slice name = slice_of(search->name);
 	ListCell *cell;
 
 	foreach (cell, series)
@@ -121,7 +121,7 @@ check_name(SeriesSource *source, const char *metric, NameSearch *search)
 
 		if (strcmp(declared, search->name) == 0)
 			return;
-		consider(search, (Slice){declared, strlen(declared)});
+		consider(search, slice_of(declared));
 	}
 	if (source->values != NULL && is_in_index(source, metric, search))
 		return;

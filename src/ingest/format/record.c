@@ -24,7 +24,7 @@ convert_to_server(void *argument)
 	Slice *text = argument;
 	const char *converted = pg_any_to_server(text->data, text->size, PG_UTF8);
 
-	*text = (Slice){converted, (int) strlen(converted)};
+	*text = slice_of(converted);
 }
 
 /*

@@ -11,25 +11,6 @@
 
 #define UTF8_BOM "\xEF\xBB\xBF"
 #define EACH_BYTE(byte) (UINT64CONST(0x0101010101010101) * (byte))
-#define LITERAL(text) ((Slice){(text), sizeof(text) - 1})
-
-static inline Slice
-slice_between(const char *start, const char *end)
-{
-	return (Slice){start, (int) (end - start)};
-}
-
-static inline const char *
-slice_end(Slice text)
-{
-	return text.data + text.size;
-}
-
-static inline bool
-slice_is(Slice a, Slice b)
-{
-	return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
-}
 
 static inline bool
 is_digit(char c)

@@ -30,12 +30,6 @@ struct Families
 	List *changes;
 };
 
-static inline bool
-same_text(Slice a, Slice b)
-{
-	return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
-}
-
 #define SH_PREFIX family
 #define SH_ELEMENT_TYPE FamilySlot
 #define SH_KEY_TYPE Slice
@@ -44,7 +38,7 @@ same_text(Slice a, Slice b)
 	((uint32) hash_bytes_extended((const unsigned char *) (key).data, \
 								  (key).size, \
 								  ((Families *) (table)->private_data)->seed))
-#define SH_EQUAL(table, a, b) same_text(a, b)
+#define SH_EQUAL(table, a, b) slice_is(a, b)
 #define SH_SCOPE static inline
 #define SH_DECLARE
 #define SH_DEFINE
@@ -89,7 +83,7 @@ family_type_read(Slice name, FamilyType *type)
 {
 	for (size_t i = 0; i < lengthof(type_names); i++)
 		if (type_names[i].size == name.size &&
-			(same_text(type_names[i], name) ||
+			(slice_is(type_names[i], name) ||
 			 pg_strncasecmp(type_names[i].data, name.data, name.size) == 0))
 		{
 			*type = i > FAMILY_STATE_SET ? FAMILY_UNKNOWN : (FamilyType) i;
@@ -135,7 +129,7 @@ keep(const Families *families, Slice text)
 static inline bool
 is_named(const Family *family, Slice name)
 {
-	return family != NULL && same_text(family->name, name);
+	return family != NULL && slice_is(family->name, name);
 }
 
 /*
@@ -203,7 +197,7 @@ replace_text(Families *families, Family *family, Slice *kept, Slice text)
 	if (unlikely(text.size > FAMILY_MAX_TEXT_BYTES))
 		text.size = pg_encoding_mbcliplen(PG_UTF8, text.data, text.size,
 										  FAMILY_MAX_TEXT_BYTES);
-	if (text.size == 0 || same_text(*kept, text))
+	if (text.size == 0 || slice_is(*kept, text))
 		return;
 	if (kept->data != NULL)
 		pfree(unconstify(char *, kept->data));
@@ -260,7 +254,7 @@ member_type(Slice metric, Slice stem, FamilyType family_type)
 		family_type = FAMILY_HISTOGRAM;
 	for (size_t i = 0; i < lengthof(members); i++)
 		if (members[i].family_type == family_type &&
-			same_text(suffix, members[i].suffix))
+			slice_is(suffix, members[i].suffix))
 			return members[i].type;
 	return METRIC_UNKNOWN;
 }
@@ -279,7 +273,7 @@ is_created_of_total(const Family *family, Slice metric, Slice stem)
 {
 	return family != NULL && family->message_type == FAMILY_COUNTER &&
 		   member_type(metric, stem, FAMILY_COUNTER) == METRIC_GAUGE &&
-		   same_text(metric_stem(family->name), stem) &&
+		   slice_is(metric_stem(family->name), stem) &&
 		   member_type(family->name, stem, FAMILY_COUNTER) == METRIC_COUNTER;
 }
 

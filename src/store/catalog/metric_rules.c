@@ -13,7 +13,7 @@ slice_from_server(const char *text)
 {
 	char *copy = pstrdup(pg_server_to_any(text, (int) strlen(text), PG_UTF8));
 
-	return (Slice){copy, (int) strlen(copy)};
+	return slice_of(copy);
 }
 
 static int
@@ -94,9 +94,7 @@ metric_rules_named(const MetricRules *rules, Slice path, int *count)
 		else
 			high = middle;
 	}
-	while (high < rules->name_count &&
-		   rules->names[high].path.size == path.size &&
-		   slice_compare(rules->names[high].path, path) == 0)
+	while (high < rules->name_count && slice_is(rules->names[high].path, path))
 		high++;
 	*count = high - low;
 	return &rules->names[low];

@@ -130,7 +130,7 @@ static const MetricRule *
 find_by_name(const MetricRules *rules, Slice name)
 {
 	for (int i = 0; i < rules->name_count; i++)
-		if (slice_compare(rules->names[i].name, name) == 0)
+		if (slice_is(rules->names[i].name, name))
 			return &rules->names[i];
 	return NULL;
 }

@@ -21,12 +21,6 @@ term_text(const Series *series, int term)
 	return (const char *) series->terms + series->terms[term];
 }
 
-static inline Slice
-slice_of(const char *string)
-{
-	return (Slice){string, (int) strlen(string)};
-}
-
 Series *
 series_of_key(int64 id, Slice key)
 {

@@ -11,27 +11,14 @@
 
 #include "lib/stringinfo.h"
 
+#include "glue/text.h"
+
 #define SERIES_MAX_METRIC_BYTES 1024
 #define SERIES_MAX_LABELS 128
 #define SERIES_MAX_LABEL_BYTES (16 * 1024)
 
 /* In place of the number that the dictionary gives a series. */
 #define NO_NUMBER (-1)
-
-/* Text that need not end in a NUL, and holds none. */
-typedef struct Slice
-{
-	const char *data;
-	int size;
-} Slice;
-
-static inline int
-slice_compare(Slice a, Slice b)
-{
-	int order = memcmp(a.data, b.data, Min(a.size, b.size));
-
-	return order != 0 ? order : a.size - b.size;
-}
 
 typedef struct Label
 {

@@ -107,9 +107,8 @@ spell_out(const UnitWord *table, Slice symbol)
 		memchr(symbol.data, '}', symbol.size))
 		return LITERAL("");
 	for (; table->symbol; table++)
-		if (slice_is(symbol,
-					 (Slice){table->symbol, (int) strlen(table->symbol)}))
-			return (Slice){table->word, (int) strlen(table->word)};
+		if (slice_is(symbol, slice_of(table->symbol)))
+			return slice_of(table->word);
 	return symbol;
 }
 
