@@ -9,6 +9,9 @@
 
 #include "datatype/timestamp.h"
 
+/* The start of 1970, as a timestamp. */
+#define UNIX_EPOCH ((UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
+
 typedef struct Calendar Calendar;
 
 /*

@@ -39,9 +39,10 @@ label_cache_create(void)
 }
 
 void
-label_cache_clear(LabelCache *cache)
+label_cache_begin_message(LabelCache *cache, uint64 given_changes)
 {
-	cache->round++;
+	/* Round 0 is that of slots that were never used. */
+	cache->round = given_changes + 1;
 }
 
 static inline uint64

@@ -16,7 +16,12 @@ typedef struct LabelCache LabelCache;
 typedef struct LabelCacheSlot LabelCacheSlot;
 
 extern LabelCache *label_cache_create(void);
-extern void label_cache_clear(LabelCache *cache);
+
+/*
+ * Call this before each message, with Parser.given_changes.  The labels that
+ * come beside a message are in its keys, so other ones empty the cache.
+ */
+extern void label_cache_begin_message(LabelCache *cache, uint64 given_changes);
 
 /* The one slot that can hold this text. */
 extern LabelCacheSlot *label_cache_slot(LabelCache *cache, Slice text);

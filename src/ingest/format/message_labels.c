@@ -49,7 +49,7 @@ message_labels_build(Label *labels, int count, Slice *result)
 		Label label = labels[i];
 
 		if (label.name.size + (int64) label.value.size > SERIES_MAX_LABEL_BYTES)
-			return "the series exceeds the limit of 16 KiB of labels";
+			return LABELS_TOO_LONG;
 		if (!is_text(label.name) || !is_text(label.value))
 			return "a label has a NUL byte or invalid UTF-8";
 		if (!is_convertible(label.name) || !is_convertible(label.value))

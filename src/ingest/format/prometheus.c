@@ -22,7 +22,6 @@
 typedef struct PrometheusState
 {
 	LabelCache *label_cache;
-	uint64 given_changes; /* the parser's, when the cache was cleared */
 	CreatedTimes created;
 } PrometheusState;
 
@@ -48,8 +47,9 @@ typedef struct Series
 
 /* Read one label, or the metric's name where that stands among them. */
 static inline const char *
-read_label(Parser *parser, const char *p, const char *end, Series *series)
+read_label(Parser *parser, const char *p, const char *end, void *arg)
 {
+	Series *series = arg;
 	bool quoted = p < end && *p == '"';
 	Slice name = LITERAL("");
 	Slice value = LITERAL("");
@@ -78,24 +78,6 @@ read_label(Parser *parser, const char *p, const char *end, Series *series)
 		return NULL;
 	series->quantile |= is_quantile_label(name);
 	return p;
-}
-
-static const char *
-read_labels(Parser *parser, const char *p, const char *end, Series *series)
-{
-	p = skip_blanks(p + 1, end);
-	while (p == end || *p != '}')
-	{
-		p = read_label(parser, p, end, series);
-		if (!p)
-			return NULL;
-		p = skip_blanks(p, end);
-		if (p < end && *p == ',')
-			p = skip_blanks(p + 1, end);
-		else if (p == end || *p != '}')
-			return lines_expected(parser, "\",\" or \"}\"", p, end);
-	}
-	return p + 1;
 }
 
 /*
@@ -166,7 +148,7 @@ read_labels_and_value(Page *page, Slice line, const char *p, Series *series,
 	bool named = series->metric.size > 0;
 
 	if (p < end && *p == '{')
-		p = read_labels(page->parser, p, end, series);
+		p = read_labels(page->parser, p, end, read_label, series);
 	if (p && series->metric.size == 0)
 		p = lines_expected(page->parser, "a metric", line.data, end);
 	if (!p)
@@ -338,9 +320,7 @@ read_message(Parser *parser, Slice message)
 	Lines lines = lines_open(parser, message);
 	Slice line;
 
-	if (state->given_changes != parser->given_changes)
-		label_cache_clear(state->label_cache);
-	state->given_changes = parser->given_changes;
+	label_cache_begin_message(state->label_cache, parser->given_changes);
 	if (parser->zero_at_start)
 	{
 		created_times_read(&state->created, parser, message);

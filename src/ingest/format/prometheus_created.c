@@ -10,6 +10,7 @@
 
 #include "common/hashfn.h"
 
+#include "glue/calendar.h"
 #include "ingest/format/number.h"
 #include "ingest/format/prometheus_created.h"
 #include "ingest/format/prometheus_syntax.h"
@@ -17,7 +18,6 @@
 #include "ingest/format/sample_time.h"
 
 #define CREATED LITERAL("_created")
-#define UNIX_EPOCH ((UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
 
 typedef struct CreatedTime
 {
@@ -40,8 +40,9 @@ hash_text(Slice text, uint64 seed)
 }
 
 static const char *
-read_label(Parser *parser, const char *p, const char *end, SeriesText *series)
+read_label(Parser *parser, const char *p, const char *end, void *arg)
 {
+	SeriesText *series = arg;
 	Slice name = LITERAL("");
 	Slice value = LITERAL("");
 	uint64 hash;
@@ -75,16 +76,7 @@ read_series(Parser *parser, Slice line, SeriesText *series)
 	p = skip_blanks(p, end);
 	if (p == end || *p != '{')
 		return p;
-	for (p = skip_blanks(p + 1, end); p < end && *p != '}';)
-	{
-		p = read_label(parser, p, end, series);
-		if (!p)
-			return NULL;
-		p = skip_blanks(p, end);
-		if (p < end && *p == ',')
-			p = skip_blanks(p + 1, end);
-	}
-	return p < end ? p + 1 : NULL;
+	return read_labels(parser, p, end, read_label, series);
 }
 
 static bool

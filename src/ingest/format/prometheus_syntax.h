@@ -85,4 +85,27 @@ read_name(Parser *parser, const char *p, const char *end, const char *expected,
 						  : lines_expected(parser, expected, p, end);
 }
 
+typedef const char *(*LabelStep)(Parser *parser, const char *p, const char *end,
+								 void *arg);
+
+/* Read from the opening brace at "p" through the closing one. */
+static pg_attribute_always_inline const char *
+read_labels(Parser *parser, const char *p, const char *end,
+			LabelStep read_label, void *arg)
+{
+	p = skip_blanks(p + 1, end);
+	while (p == end || *p != '}')
+	{
+		p = read_label(parser, p, end, arg);
+		if (!p)
+			return NULL;
+		p = skip_blanks(p, end);
+		if (p < end && *p == ',')
+			p = skip_blanks(p + 1, end);
+		else if (p == end || *p != '}')
+			return lines_expected(parser, "\",\" or \"}\"", p, end);
+	}
+	return p + 1;
+}
+
 #endif

@@ -56,8 +56,7 @@ parser_add_label(Parser *parser, Slice name, Slice value)
 	if (value.size == 0)
 		return true;
 	if (parser->label_count >= SERIES_MAX_LABELS)
-		return parser_fault(parser, "the series exceeds the limit of %d labels",
-							SERIES_MAX_LABELS);
+		return parser_fault(parser, TOO_MANY_LABELS);
 	if (unlikely(parser->convert))
 	{
 		name = to_server(parser, name);
@@ -68,9 +67,7 @@ parser_add_label(Parser *parser, Slice name, Slice value)
 
 	/* The key has the whole check, but would repeat it for every field. */
 	if (unlikely(name.size + value.size > SERIES_MAX_LABEL_BYTES))
-		return parser_fault(parser,
-							"the series exceeds the limit of %d KiB of labels",
-							SERIES_MAX_LABEL_BYTES / 1024);
+		return parser_fault(parser, LABELS_TOO_LONG);
 	parser->labels[parser->label_count++] = (Label){name, value};
 	return true;
 }

@@ -15,12 +15,11 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
+#include "glue/calendar.h"
 #include "glue/compat.h"
 #include "ingest/format/fault.h"
 #include "ingest/format/number.h"
 #include "ingest/format/sample_time.h"
-
-#define UNIX_EPOCH ((UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
 
 #define NANOS_PER_SEC 1000000000
 

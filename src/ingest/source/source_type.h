@@ -13,6 +13,7 @@
 
 #include "datatype/timestamp.h"
 
+#include "glue/calendar.h"
 #include "store/catalog/position.h"
 #include "store/catalog/stream.h"
 #include "store/series/series_key.h"
@@ -119,10 +120,8 @@ typedef struct SourceType
 static inline TimestampTz
 source_time(uint64 ms)
 {
-	const int64 epoch =
-		(POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * USECS_PER_DAY;
-
-	return ms < END_TIMESTAMP / 1000 ? (int64) ms * 1000 - epoch : DT_NOEND;
+	return ms < END_TIMESTAMP / 1000 ? UNIX_EPOCH + (int64) ms * 1000
+									 : DT_NOEND;
 }
 
 #endif

@@ -75,9 +75,9 @@ series_key_build(StringInfo key, Slice metric, Label *labels, int count)
 		}
 		bytes += (int64) labels[i].name.size + labels[i].value.size;
 		if (++distinct > SERIES_MAX_LABELS)
-			return "the series exceeds the limit of 128 labels";
+			return TOO_MANY_LABELS;
 		if (bytes > SERIES_MAX_LABEL_BYTES)
-			return "the series exceeds the limit of 16 KiB of labels";
+			return LABELS_TOO_LONG;
 		append_slice(key, labels[i].name);
 		append_slice(key, labels[i].value);
 	}

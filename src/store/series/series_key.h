@@ -17,6 +17,10 @@
 #define SERIES_MAX_LABELS 128
 #define SERIES_MAX_LABEL_BYTES (16 * 1024)
 
+/* Why there is no such series.  The parsers give these early. */
+#define TOO_MANY_LABELS "the series exceeds the limit of 128 labels"
+#define LABELS_TOO_LONG "the series exceeds the limit of 16 KiB of labels"
+
 /* In place of the number that the dictionary gives a series. */
 #define NO_NUMBER (-1)
 

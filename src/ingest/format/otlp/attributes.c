@@ -44,9 +44,7 @@ static bool
 check_size(Parser *parser, int64 size)
 {
 	return size <= SERIES_MAX_LABEL_BYTES ||
-		   parser_fault(parser,
-						"the series exceeds the limit of %d KiB of labels",
-						SERIES_MAX_LABEL_BYTES / 1024);
+		   parser_fault(parser, LABELS_TOO_LONG);
 }
 
 static bool
@@ -292,9 +290,7 @@ attributes_read(Parser *parser, Slice message, int id, Attributes *attributes)
 		Label *item = &attributes->items[attributes->count];
 
 		if (attributes->count == SERIES_MAX_LABELS)
-			return parser_fault(parser,
-								"the series exceeds the limit of %d labels",
-								SERIES_MAX_LABELS);
+			return parser_fault(parser, TOO_MANY_LABELS);
 		if (!read_pair(parser, reader.bytes, item) ||
 			!read_text(parser, &item->value))
 			return false;

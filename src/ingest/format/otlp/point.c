@@ -8,6 +8,7 @@
 
 #include "common/int.h"
 
+#include "glue/calendar.h"
 #include "ingest/format/otlp/attributes.h"
 #include "ingest/format/otlp/point.h"
 #include "ingest/format/otlp/schema.h"
@@ -60,8 +61,7 @@ from_nanoseconds(uint64 time)
 {
 	if (time == 0)
 		return DT_NOBEGIN;
-	return (int64) (time / 1000) -
-		   (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * USECS_PER_DAY;
+	return UNIX_EPOCH + (int64) (time / 1000);
 }
 
 static bool

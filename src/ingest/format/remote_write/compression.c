@@ -13,19 +13,13 @@
 
 StaticAssertDecl(MESSAGE_MAX_BYTES == 16 * 1024 * 1024, "named below");
 
-bool
-snappy_unpacked_size(const char *data, size_t size, size_t *unpacked)
-{
-	return snappy_uncompressed_length(data, size, unpacked) == SNAPPY_OK;
-}
-
 const char *
 snappy_unpack(StringInfo out, const char *data, size_t size)
 {
 	size_t unpacked;
 
 	resetStringInfo(out);
-	if (!snappy_unpacked_size(data, size, &unpacked))
+	if (snappy_uncompressed_length(data, size, &unpacked) != SNAPPY_OK)
 		return NOT_SNAPPY;
 	if (unpacked > MESSAGE_MAX_BYTES)
 		return snappy_validate_compressed_buffer(data, size) == SNAPPY_OK

@@ -7,10 +7,6 @@
 
 #include "ingest/format/slice.h"
 
-/* The size that a block claims to unpack to.  False if it claims none. */
-extern bool snappy_unpacked_size(const char *data, size_t size,
-								 size_t *unpacked);
-
 /*
  * Replace the contents of "out".  Return NULL, or what is wrong: the block is
  * broken, or unpacks to more than a message may have.

@@ -55,9 +55,7 @@ read_message(Parser *parser, Slice message)
 	const char *problem =
 		snappy_unpack(&request->body, message.data, message.size);
 
-	if (request->given_changes != parser->given_changes)
-		label_cache_clear(request->label_cache);
-	request->given_changes = parser->given_changes;
+	label_cache_begin_message(request->label_cache, parser->given_changes);
 	request->parser = parser;
 	request->rejects = (RebuiltRejects){0};
 	resetStringInfo(&request->symbols);

@@ -15,7 +15,6 @@ typedef struct WriteRequest
 	Parser *parser;
 	RebuiltRejects rejects;
 	LabelCache *label_cache;
-	uint64 given_changes;	/* the parser's, when the cache was cleared */
 	StringInfoData body;	/* the message, decompressed */
 	StringInfoData symbols; /* an array, for 2.0 */
 	StringInfoData reject;
