@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "core/codec/series_reader.h"
 #include "glue/compat.h"
 #include "glue/series.h"
 #include "glue/value.h"

@@ -9,6 +9,7 @@
 #include "fmgr.h"
 #include "utils/memutils.h"
 
+#include "core/codec/series_reader.h"
 #include "glue/compat.h"
 #include "glue/series.h"
 

@@ -6,6 +6,7 @@
 #define GLUE_SERIES_H
 
 #include "core/codec/cursor.h"
+#include "core/codec/series_writer.h"
 
 /* Finish the writer's series, which has at least one sample, as a datum. */
 extern Datum series_datum_finish(CrSeriesWriter *writer);

@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "utils/datum.h"
 
+#include "core/codec/series_writer.h"
 #include "core/counter/reducer.h"
 #include "glue/series.h"
 #include "glue/value.h"

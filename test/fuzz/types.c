@@ -12,8 +12,8 @@
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
-#include "core/codec/series.h"
 #include "fuzz.h"
+#include "core/codec/series_reader.h"
 #include "glue/compat.h"
 
 static Datum

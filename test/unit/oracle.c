@@ -5,6 +5,8 @@
 #include "check.h"
 #include "oracle.h"
 
+#include "core/codec/series_writer.h"
+
 static bool
 one_in(uint64_t n)
 {

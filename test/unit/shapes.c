@@ -7,6 +7,8 @@
 
 #include "check.h"
 #include "core/codec/cursor.h"
+#include "core/codec/series_reader.h"
+#include "core/codec/series_writer.h"
 #include "core/host.h"
 #include "shapes.h"
 

@@ -14,6 +14,7 @@
  * inputs in place of the heap makes the daily one over two years of chunks 1.6
  * times as slow.  The server's binaryheap is out of core's reach.
  */
+#include "core/codec/cursor.h"
 #include "core/codec/series_reader.h"
 
 #define NO_ENTRY SIZE_MAX

@@ -17,21 +17,6 @@
 
 typedef struct CrCursor CrCursor;
 
-/* An encoded series whose bytes are fetched when they are needed. */
-typedef struct CrSeriesRef
-{
-	CrTime first_time;
-	CrTime last_time;
-	size_t size;
-
-	/*
-	 * Copy "size" bytes from "offset" on into "into".  If this is NULL, "arg"
-	 * points to all the bytes.
-	 */
-	void (*fetch)(void *arg, size_t offset, size_t size, uint8_t *into);
-	void *arg;
-} CrSeriesRef;
-
 /*
  * Stored blocks by what became of them, summed over the cursor's life.  Those
  * of a series that lies outside the range are not counted: it is never opened.

@@ -17,6 +17,8 @@ typedef struct CrBytes
 	size_t size;
 } CrBytes;
 
+#define CR_SERIES_HEADER_MAX 64
+
 /* What the header says.  A series has at least one sample. */
 typedef struct CrSeriesInfo
 {
@@ -26,29 +28,19 @@ typedef struct CrSeriesInfo
 	CrTime last_time;
 } CrSeriesInfo;
 
-typedef struct CrSeriesWriter CrSeriesWriter;
+/* An encoded series whose bytes are fetched when they are needed. */
+typedef struct CrSeriesRef
+{
+	CrTime first_time;
+	CrTime last_time;
+	size_t size;
 
-extern CrSeriesWriter *cr_series_writer_create(CrKind kind);
-
-/* Samples come in order, also from call to call, without exact repeats. */
-extern void cr_series_writer_add(CrSeriesWriter *writer,
-								 const CrSample *samples, size_t count);
-
-/*
- * Return the series, in memory from cr_alloc, after "reserve" bytes that are
- * the caller's to fill and that count in the size.  The writer is then empty
- * and can take another series.
- */
-extern CrBytes cr_series_writer_finish(CrSeriesWriter *writer, size_t reserve);
-extern void cr_series_writer_free(CrSeriesWriter *writer);
-
-/* This needs only the first CR_SERIES_HEADER_MAX of the "size" bytes. */
-#define CR_SERIES_HEADER_MAX 64
-
-extern void cr_series_info(const uint8_t *data, size_t size,
-						   CrSeriesInfo *info);
-
-/* Decode everything, and check that the directory tells the truth. */
-extern void cr_series_verify(const uint8_t *data, size_t size);
+	/*
+	 * Copy "size" bytes from "offset" on into "into".  If this is NULL, "arg"
+	 * points to all the bytes.
+	 */
+	void (*fetch)(void *arg, size_t offset, size_t size, uint8_t *into);
+	void *arg;
+} CrSeriesRef;
 
 #endif

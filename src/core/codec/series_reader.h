@@ -5,8 +5,15 @@
 #ifndef CORE_CODEC_SERIES_READER_H
 #define CORE_CODEC_SERIES_READER_H
 
-#include "core/codec/cursor.h"
 #include "core/codec/entry.h"
+#include "core/codec/series.h"
+
+/* This needs only the first CR_SERIES_HEADER_MAX of the "size" bytes. */
+extern void cr_series_info(const uint8_t *data, size_t size,
+						   CrSeriesInfo *info);
+
+/* Decode everything, and check that the directory tells the truth. */
+extern void cr_series_verify(const uint8_t *data, size_t size);
 
 typedef struct CrSeriesReader CrSeriesReader;
 

@@ -5,8 +5,8 @@
  * The result depends on the samples alone, not on how they were handed over.
  */
 #include "core/codec/entry.h"
-#include "core/codec/series.h"
 #include "core/codec/series_format.h"
+#include "core/codec/series_writer.h"
 #include "core/codec/time_unit.h"
 
 struct CrSeriesWriter
