@@ -19,6 +19,7 @@
 #include "store/samples/samples.h"
 #include "store/series/series_find.h"
 #include "store/table/table.h"
+#include "store/table/table_ddl.h"
 
 PG_FUNCTION_INFO_V1(counter_rate_stream_size);
 Datum

@@ -21,6 +21,7 @@
 #include "store/catalog/relation.h"
 #include "store/table/replication.h"
 #include "store/table/table.h"
+#include "store/table/table_ddl.h"
 
 PG_FUNCTION_INFO_V1(counter_rate_after_alter);
 PG_FUNCTION_INFO_V1(counter_rate_after_drop);

@@ -20,6 +20,7 @@
 #include "store/maintenance/maintenance.h"
 #include "store/samples/staging.h"
 #include "store/table/table.h"
+#include "store/table/table_vacuum.h"
 
 /* So that seal_stream returns on a stream that always has a build to do. */
 #define THOROUGH_YIELDS 8

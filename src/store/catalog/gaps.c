@@ -45,7 +45,7 @@ gaps_list(int32 stream_id, Snapshot snapshot)
 							.skipped_at = DatumGetTimestampTz(scan->values[5])};
 		list = lappend(list, gap);
 	}
-	shared_end(scan);
+	storage_finish(scan);
 	return list;
 }
 

@@ -16,6 +16,8 @@
 #include "glue/compat.h"
 #include "store/catalog/inbox.h"
 #include "store/table/table.h"
+#include "store/table/table_ddl.h"
+#include "store/table/table_vacuum.h"
 
 enum
 {

@@ -52,7 +52,7 @@ positions_read(int32 stream_id, Snapshot snapshot)
 		positions = lcons(position, positions);
 		highest = position->partition - 1;
 	}
-	shared_end(scan);
+	storage_finish(scan);
 	return positions;
 }
 
@@ -96,7 +96,7 @@ positions_write(int32 stream_id, List *positions)
 
 	foreach (cell, positions)
 		write_position(scan, stream_id, lfirst(cell));
-	shared_end(scan);
+	storage_finish(scan);
 }
 
 Position *
@@ -122,7 +122,7 @@ positions_delete_partition(int32 stream_id, int32 partition)
 
 	if (shared_find(scan, stream_id, partition))
 		storage_delete(scan->table, &scan->tid);
-	shared_end(scan);
+	storage_finish(scan);
 }
 
 void

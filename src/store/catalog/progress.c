@@ -55,7 +55,7 @@ progress_lock(Oid relid, int32 stream_id, int consumer)
 			 errmsg("stream has no progress record for consumer %d", consumer),
 			 errhint("If a restore is running, wait for it to finish.")));
 	progress = from_row(scan->values);
-	shared_end(scan);
+	storage_finish(scan);
 	return progress;
 }
 
@@ -85,7 +85,7 @@ progress_write(int32 stream_id, const Progress *progress)
 		storage_update(scan->table, &scan->tid, values, NULL);
 	else
 		storage_insert(scan->table, values, NULL);
-	shared_end(scan);
+	storage_finish(scan);
 }
 
 List *
@@ -103,7 +103,7 @@ progress_list(int32 stream_id, Snapshot snapshot)
 		list = lcons(progress, list);
 		highest = progress->consumer - 1;
 	}
-	shared_end(scan);
+	storage_finish(scan);
 	return list;
 }
 

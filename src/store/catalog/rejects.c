@@ -13,6 +13,8 @@
 #include "glue/compat.h"
 #include "store/catalog/rejects.h"
 #include "store/table/table.h"
+#include "store/table/table_ddl.h"
+#include "store/table/table_vacuum.h"
 
 #define REJECTS_KEPT 10000
 #define LEAST_WEIGHT (64 * 1024 * 1024 / REJECTS_KEPT)

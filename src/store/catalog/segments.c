@@ -77,7 +77,7 @@ segments_seal(int32 stream_id, int64 number, TimestampTz now)
 	while (storage_next(scan))
 		if (DatumGetTimestampTz(scan->values[SEGMENT_SEALED_AT]) != NEVER)
 			storage_delete(table, &scan->tid);
-	shared_end(scan);
+	storage_finish(scan);
 }
 
 List *
@@ -101,7 +101,7 @@ segments_list(int32 stream_id, Snapshot snapshot)
 			.sealed_at = DatumGetTimestampTz(values[SEGMENT_SEALED_AT])};
 		list = lappend(list, segment);
 	}
-	shared_end(scan);
+	storage_finish(scan);
 	return list;
 }
 

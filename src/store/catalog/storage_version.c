@@ -12,6 +12,7 @@
 #include "store/catalog/storage_version.h"
 #include "store/table/replication.h"
 #include "store/table/table.h"
+#include "store/table/table_ddl.h"
 
 static const TableDef version_table = {
 	"version", {INT4OID}, "CREATE TABLE %1$s (version integer NOT NULL)"};

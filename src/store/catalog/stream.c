@@ -25,7 +25,6 @@
 #include "store/catalog/storage_version.h"
 #include "store/catalog/stream.h"
 #include "store/table/table.h"
-#include "store/table/table_name.h"
 
 enum
 {
@@ -140,11 +139,9 @@ begin_scan(Oid relid, LOCKMODE mode)
 static void
 end_scan(TableScan *scan, LOCKMODE mode)
 {
-	Table *table = scan->table;
-	Oid heap = RelationGetRelid(table->relation);
+	Oid heap = RelationGetRelid(scan->table->relation);
 
-	storage_end_scan(scan);
-	storage_close(table);
+	storage_finish(scan);
 	if (mode == AccessShareLock)
 		UnlockRelationOid(heap, AccessShareLock);
 }

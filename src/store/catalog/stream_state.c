@@ -42,7 +42,7 @@ stream_state_read(int32 stream_id, Snapshot snapshot)
 		state =
 			(StreamState){.paused = DatumGetBool(scan->values[STATE_PAUSED]),
 						  .epoch = DatumGetInt64(scan->values[STATE_EPOCH])};
-	shared_end(scan);
+	storage_finish(scan);
 	return state;
 }
 
@@ -60,7 +60,7 @@ stream_state_write(int32 stream_id, bool paused)
 		storage_update(scan->table, &scan->tid, values, NULL);
 	else
 		storage_insert(scan->table, values, NULL);
-	shared_end(scan);
+	storage_finish(scan);
 }
 
 void

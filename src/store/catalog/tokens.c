@@ -117,7 +117,7 @@ tokens_list(int32 stream_id, Snapshot snapshot)
 
 	while ((token = next_token(scan)) != NULL)
 		list = lappend(list, token);
-	shared_end(scan);
+	storage_finish(scan);
 	return list;
 }
 

@@ -21,6 +21,7 @@
 #include "store/samples/runs.h"
 #include "store/series/dictionary.h"
 #include "store/table/replication.h"
+#include "store/table/table_ddl.h"
 #include "store/version1/convert.h"
 #include "store/version1/renumber.h"
 

@@ -13,6 +13,7 @@
 #include "store/samples/runs.h"
 #include "store/samples/sample_locks.h"
 #include "store/samples/samples.h"
+#include "store/table/table_vacuum.h"
 
 #define PAUSE_MICROSECONDS 2000
 #define MAX_WAITS 100

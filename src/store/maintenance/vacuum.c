@@ -20,6 +20,8 @@
 #include "store/samples/staging.h"
 #include "store/series/dictionary.h"
 #include "store/table/compaction.h"
+#include "store/table/table_ddl.h"
+#include "store/table/table_vacuum.h"
 
 /* Staging at its usual size: three segments, of 32 bytes a sample at most. */
 #define USUAL_BYTES_PER_ROW 96

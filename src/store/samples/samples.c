@@ -13,6 +13,7 @@
 #include "store/samples/staging.h"
 #include "store/series/dictionary.h"
 #include "store/table/concurrency.h"
+#include "store/table/table_ddl.h"
 #include "store/version1/chunks.h"
 
 static const TableDef *const tables[] = {

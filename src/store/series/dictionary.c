@@ -16,6 +16,7 @@
 #include "glue/compat.h"
 #include "store/samples/maintenance_state.h"
 #include "store/series/dictionary.h"
+#include "store/table/table_ddl.h"
 
 enum
 {

@@ -1,6 +1,6 @@
 /*
  * concurrency.c
- *	  Locks on rows, and what other transactions have written.
+ *	  Locking a table early, and what other transactions have written.
  */
 #include "postgres.h"
 
@@ -17,17 +17,6 @@ void
 storage_lock(const TableDef *def, int32 stream_id)
 {
 	storage_close(storage_open(def, stream_id, RowExclusiveLock));
-}
-
-bool
-storage_try_lock_row(TableScan *scan, bool exclusive)
-{
-	TM_FailureData failure;
-
-	return table_tuple_lock(scan->table->relation, &scan->tid, scan->snapshot,
-							scan->slot, GetCurrentCommandId(true),
-							exclusive ? LockTupleExclusive : LockTupleKeyShare,
-							LockWaitSkip, 0, &failure) == TM_Ok;
 }
 
 void

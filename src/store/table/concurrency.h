@@ -1,6 +1,6 @@
 /*
  * concurrency.h
- *	  Locks on rows, and what other transactions have written.
+ *	  Locking a table early, and what other transactions have written.
  */
 #ifndef STORE_TABLE_CONCURRENCY_H
 #define STORE_TABLE_CONCURRENCY_H
@@ -9,12 +9,6 @@
 
 /* Lock a table for writing, ahead of its use, until the transaction ends. */
 extern void storage_lock(const TableDef *def, int32 stream_id);
-
-/*
- * Lock a scan's current row, as FOR UPDATE or FOR KEY SHARE would.  Return
- * false at once if another transaction is in the way, or has deleted it.
- */
-extern bool storage_try_lock_row(TableScan *scan, bool exclusive);
 
 /*
  * Visit the rows that are too new for a snapshot in use: those that others have

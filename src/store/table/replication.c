@@ -7,6 +7,7 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
+#include "catalog/indexing.h"
 #include "catalog/pg_publication.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"

@@ -48,15 +48,6 @@ shared_find(TableScan *scan, int32 stream_id, int32 number)
 }
 
 void
-shared_end(TableScan *scan)
-{
-	Table *table = scan->table;
-
-	storage_end_scan(scan);
-	storage_close(table);
-}
-
-void
 shared_delete(const TableDef *def, const char *index, int32 stream_id)
 {
 	TableScan *scan =
@@ -64,5 +55,5 @@ shared_delete(const TableDef *def, const char *index, int32 stream_id)
 
 	while (storage_next(scan))
 		storage_delete(scan->table, &scan->tid);
-	shared_end(scan);
+	storage_finish(scan);
 }

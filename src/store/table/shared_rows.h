@@ -7,7 +7,10 @@
 
 #include "store/table/table.h"
 
-/* Open a table, and scan one stream's rows in the order of an index. */
+/*
+ * Open a table, and scan one stream's rows in the order of an index.  End this
+ * and the next kind of scan with storage_finish.
+ */
 extern TableScan *shared_scan(const TableDef *def, const char *index,
 							  LOCKMODE mode, Snapshot snapshot,
 							  int32 stream_id);
@@ -22,9 +25,6 @@ extern TableScan *shared_scan_numbered(const TableDef *def, LOCKMODE mode,
 									   Snapshot snapshot);
 extern bool shared_floor(TableScan *scan, int32 stream_id, int32 number);
 extern bool shared_find(TableScan *scan, int32 stream_id, int32 number);
-
-/* End either kind of scan, and close its table. */
-extern void shared_end(TableScan *scan);
 
 extern void shared_delete(const TableDef *def, const char *index,
 						  int32 stream_id);

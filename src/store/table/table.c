@@ -23,7 +23,6 @@
 
 #include "glue/compat.h"
 #include "store/table/table.h"
-#include "store/table/table_name.h"
 
 static void report_damage(const char *name, const char *problem)
 	__attribute__((noreturn));

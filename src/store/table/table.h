@@ -18,10 +18,7 @@
 #include "executor/tuptable.h"
 #include "utils/snapshot.h"
 
-#define STORAGE_SCHEMA "counter_rate_storage"
-
-/* As a stream's id: the table is one that all streams share. */
-#define STORAGE_SHARED (-1)
+#include "store/table/table_name.h"
 
 #define HINT_NEWER_LIBRARY \
 	"Install the release of counter_rate that wrote it, and restart the server."
@@ -62,37 +59,7 @@ typedef struct Table
 	ItemPointerData inserted; /* where the last new row went */
 } Table;
 
-/* Make one of a stream's tables, for the extension's owner and nobody else. */
-extern void storage_create(const TableDef *def, int32 stream_id);
-
-/*
- * Run statements, with %1$s for the table's name, if they can have their lock
- * at once.  Return false if not.
- */
-extern bool storage_try_alter(const TableDef *def, int32 stream_id,
-							  LOCKMODE mode, const char *statements);
-
 extern bool storage_exists(const TableDef *def, int32 stream_id);
-
-/* Whether one of a stream's tables has all the columns of its TableDef. */
-extern bool storage_is_complete(const TableDef *def, int32 stream_id);
-
-/*
- * Add its last column, given as "name type", unless it has that.  The table is
- * locked until the commit.  Return false if others are using it.
- */
-extern bool storage_try_add_column(const TableDef *def, int32 stream_id,
-								   const char *column);
-
-/* Whether this transaction has read or written the table "s<id>_<role>". */
-extern bool storage_is_used(const char *role, int32 stream_id);
-
-/* The OIDs of a stream's tables. */
-extern List *storage_tables(int32 stream_id);
-
-/* These cover all the tables that a stream has, with TOAST and indexes. */
-extern void storage_drop(int32 stream_id);
-extern int64 storage_size(int32 stream_id);
 
 /*
  * Take AccessShareLock to read and RowExclusiveLock to write.  The lock stays
@@ -108,23 +75,11 @@ extern bool storage_has_column(const Table *table, int column);
 /* The pages of a table and its TOAST table. */
 extern int64 storage_pages(Table *table);
 
-/* Its bytes on disk, with TOAST and indexes. */
-extern int64 storage_total_size(Table *table);
-
 /* The index named <table>_<suffix>, such as "pkey", locked for reading. */
 extern Relation storage_open_index(Table *table, const char *suffix);
 
 /* An index is also found with this after its name, but not by release 1.0.0. */
 #define INDEX_MARK "_v2"
-
-/*
- * Give an index the mark, unless it has it.  Readers and writers of its table
- * go on.  Without "wait", return false if another is altering the index.
- */
-extern bool storage_mark_index(const TableDef *def, int32 stream_id,
-							   const char *suffix, bool wait);
-extern bool storage_index_is_marked(const TableDef *def, int32 stream_id,
-									const char *suffix);
 
 /* "column <strategy> value", where the value has the column's type. */
 typedef struct TableKey
@@ -204,27 +159,5 @@ extern void storage_delete(Table *table, ItemPointer tid);
  * we are to wait for it, is doing so.
  */
 extern bool storage_try_delete(Table *table, ItemPointer tid, bool wait);
-
-/*
- * Vacuum one of a stream's tables, or all of them, in a transaction that has
- * done nothing else.  A table that another vacuum holds is passed over.  To
- * "shrink" is to give empty pages at the end back, if nobody uses the table.
- * That locks it for a moment, also on standbys.  The result is false if others
- * were in the way.
- */
-extern bool storage_vacuum(const TableDef *def, int32 stream_id, bool shrink);
-extern void storage_vacuum_all(int32 stream_id, bool shrink);
-
-/*
- * The table that these are at, if autovacuum would finish it should they be
- * cancelled.  For a signal handler to read; an error leaves it set.
- */
-extern volatile Oid cancellable_vacuum;
-
-/*
- * Indexes never shrink, so give new files to those of a stream's tables that
- * have shrunk to nothing and are not in use.  They are locked until the commit.
- */
-extern void storage_renew_empty(int32 stream_id);
 
 #endif

@@ -1,23 +1,20 @@
 /*
  * table_ddl.c
- *	  Making, dropping, measuring and vacuuming a stream's tables.
+ *	  Making, altering, dropping and measuring a stream's tables.
  */
 #include "postgres.h"
 
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_namespace.h"
 #include "commands/tablecmds.h"
-#include "commands/vacuum.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
-#include "postmaster/autovacuum.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
@@ -32,8 +29,7 @@
 
 #include "glue/compat.h"
 #include "store/table/replication.h"
-#include "store/table/table.h"
-#include "store/table/table_name.h"
+#include "store/table/table_ddl.h"
 
 /* How often, and how many microseconds apart, to look for an idle moment. */
 #define IDLE_TRIES 10
@@ -41,8 +37,6 @@
 
 /* An empty table that takes no more than this is not worth new files. */
 #define EMPTY_TABLE_BYTES (8 * BLCKSZ)
-
-volatile Oid cancellable_vacuum;
 
 static Oid
 storage_owner(void)
@@ -210,12 +204,8 @@ storage_size(int32 stream_id)
 	return size;
 }
 
-/*
- * Vacuum would try for five seconds to get the lock that shrinking needs, so
- * look first whether it is to be had.
- */
-static bool
-is_idle(Oid relid)
+bool
+storage_is_idle(Oid relid)
 {
 	LOCKTAG tag;
 	int holders;
@@ -275,7 +265,7 @@ try_lock(Oid relid, LOCKMODE mode)
 	table_close(table, AccessShareLock);
 	return (!OidIsValid(toast) ||
 			ConditionalLockRelationOid(toast, ShareUpdateExclusiveLock)) &&
-		   (mode != AccessExclusiveLock || is_idle(relid)) &&
+		   (mode != AccessExclusiveLock || storage_is_idle(relid)) &&
 		   ConditionalLockRelationOid(relid, mode);
 }
 
@@ -333,75 +323,6 @@ storage_mark_index(const TableDef *def, int32 stream_id, const char *suffix,
 	end_ddl(caller);
 	CommandCounterIncrement();
 	return storage_index_is_marked(def, stream_id, suffix);
-}
-
-static bool
-is_autovacuumed(Relation relation)
-{
-	const StdRdOptions *options = (StdRdOptions *) relation->rd_options;
-
-	return AutoVacuumingActive() &&
-		   (options == NULL || options->autovacuum.enabled);
-}
-
-static bool
-vacuum_table(Oid relid, bool shrink)
-{
-	VacuumParams params = {.options = VACOPT_VACUUM,
-						   .freeze_min_age = -1,
-						   .freeze_table_age = -1,
-						   .multixact_freeze_min_age = -1,
-						   .multixact_freeze_table_age = -1,
-						   .log_min_duration = -1,
-						   .index_cleanup = VACOPTVALUE_ENABLED,
-						   .truncate = VACOPTVALUE_DISABLED,
-						   .nworkers = -1};
-	Relation relation;
-	bool in_use;
-	Oid toast;
-
-	if (!OidIsValid(relid))
-		return true;
-	if (!ConditionalLockRelationOid(relid, ShareUpdateExclusiveLock))
-		return false;
-	relation = try_table_open(relid, NoLock);
-	if (relation == NULL)
-		return true;
-	in_use = shrink && !is_idle(relid);
-	if (shrink && !in_use)
-		params.truncate = VACOPTVALUE_ENABLED;
-	toast = relation->rd_rel->reltoastrelid;
-	if (is_autovacuumed(relation))
-		cancellable_vacuum = relid;
-	table_relation_vacuum(relation, &params, GetAccessStrategy(BAS_VACUUM));
-	cancellable_vacuum = InvalidOid;
-	table_close(relation, NoLock);
-	return vacuum_table(toast, shrink) && !in_use;
-}
-
-bool
-storage_vacuum(const TableDef *def, int32 stream_id, bool shrink)
-{
-	NameData name = storage_table_name(def->name, stream_id);
-	Oid relid = get_relname_relid(NameStr(name), storage_namespace());
-	bool done;
-
-	PushActiveSnapshot(GetTransactionSnapshot());
-	done = vacuum_table(relid, shrink);
-	PopActiveSnapshot();
-	return done;
-}
-
-void
-storage_vacuum_all(int32 stream_id, bool shrink)
-{
-	List *tables = storage_tables(stream_id);
-	ListCell *cell;
-
-	PushActiveSnapshot(GetTransactionSnapshot());
-	foreach (cell, tables)
-		vacuum_table(lfirst_oid(cell), shrink);
-	PopActiveSnapshot();
 }
 
 /* Whether a table has no pages, but its indexes have many. */

@@ -1,13 +1,16 @@
 /*
  * table_name.h
- *	  Where a table is found; shared by table.c and table_ddl.c.
+ *	  The schema and the names of our tables.
  */
 #ifndef STORE_TABLE_TABLE_NAME_H
 #define STORE_TABLE_TABLE_NAME_H
 
 #include "catalog/namespace.h"
 
-#include "store/table/table.h"
+#define STORAGE_SCHEMA "counter_rate_storage"
+
+/* As a stream's id: the table is one that all streams share. */
+#define STORAGE_SHARED (-1)
 
 static inline Oid
 storage_namespace(void)
