@@ -18,6 +18,7 @@
 #include "fdw/plan.h"
 #include "glue/compat.h"
 #include "query/stream_stats.h"
+#include "store/samples/estimate.h"
 
 /* The pages of indexes that a pass visits whatever it selects. */
 #define PAGES_PER_PASS 6

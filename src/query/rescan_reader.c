@@ -10,6 +10,7 @@
 
 #include "query/rescan_reader.h"
 #include "query/stream_stats.h"
+#include "store/samples/estimate.h"
 
 /* What that reader costs, in looks at a page that has nothing of use. */
 #define COST_PER_SERIES 3

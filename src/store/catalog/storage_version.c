@@ -17,28 +17,27 @@
 static const TableDef version_table = {
 	"version", {INT4OID}, "CREATE TABLE %1$s (version integer NOT NULL)"};
 
-bool
-storage_version_is_recorded(const Stream *stream)
+static bool
+is_recorded(int32 stream_id)
 {
 	/* A migration may have made the table since we locked the stream. */
 	AcceptInvalidationMessages();
-	return storage_exists(&version_table, stream->id);
+	return storage_exists(&version_table, stream_id);
 }
 
 int
-storage_version_read(const Stream *stream, Snapshot snapshot)
+storage_version_read(int32 stream_id, const char *name)
 {
 	int version = STORAGE_VERSION_FIRST;
 	TableScan *scan;
 	Table *table;
 	Oid relid;
 
-	if (!storage_version_is_recorded(stream))
+	if (!is_recorded(stream_id))
 		return version;
-	table = storage_open(&version_table, stream->id, AccessShareLock);
+	table = storage_open(&version_table, stream_id, AccessShareLock);
 	relid = RelationGetRelid(table->relation);
-	scan = storage_scan(
-		table, NULL, snapshot ? snapshot : GetCatalogSnapshot(relid), NULL, 0);
+	scan = storage_scan(table, NULL, GetCatalogSnapshot(relid), NULL, 0);
 	if (storage_next(scan))
 		version = DatumGetInt32(scan->values[0]);
 	storage_finish(scan);
@@ -49,7 +48,7 @@ storage_version_read(const Stream *stream, Snapshot snapshot)
 	if (version > STORAGE_VERSION_LATEST)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("stream \"%s\" is newer than the counter_rate library",
-					   stream->name),
+					   name),
 				errdetail("It has storage version %d, and the library reads "
 						  "versions up to %d.",
 						  version, STORAGE_VERSION_LATEST),
@@ -58,27 +57,24 @@ storage_version_read(const Stream *stream, Snapshot snapshot)
 }
 
 void
-storage_version_write(Stream *stream, int version)
+storage_version_write(int32 stream_id, const char *name, int version)
 {
-	bool recorded = storage_version_is_recorded(stream);
+	bool recorded = is_recorded(stream_id);
 	Datum row[] = {Int32GetDatum(version)};
 	TableScan *scan;
 
 	if (!recorded)
 	{
-		publications_warn_of_stream(stream->name);
-		storage_create(&version_table, stream->id);
+		publications_warn_of_stream(name);
+		storage_create(&version_table, stream_id);
 	}
 	scan =
-		storage_scan(storage_open(&version_table, stream->id, RowExclusiveLock),
+		storage_scan(storage_open(&version_table, stream_id, RowExclusiveLock),
 					 NULL, NULL, NULL, 0);
 	if (storage_next(scan))
 		storage_update(scan->table, &scan->tid, row, NULL);
 	else
 		storage_insert(scan->table, row, NULL);
 
-	/* Cached plans may rest on the old version. */
-	CacheInvalidateRelcacheByRelid(stream->relid);
 	storage_finish(scan);
-	stream->storage_version = version;
 }

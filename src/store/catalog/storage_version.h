@@ -12,29 +12,17 @@
 #ifndef STORE_CATALOG_STORAGE_VERSION_H
 #define STORE_CATALOG_STORAGE_VERSION_H
 
-#include "utils/snapshot.h"
-
-#include "store/catalog/stream.h"
-
 #define STORAGE_VERSION_FIRST 1
 
 /* The newest that this library reads and writes. */
 #define STORAGE_VERSION_LATEST 2
 
 /*
- * A stream's version as a snapshot sees it, or without one as it is now, which
- * is what stream_open puts in stream->storage_version.  A reader whose snapshot
- * may be older than a migration must ask with that.  A version above
- * STORAGE_VERSION_LATEST is an error.
+ * A stream's version as it is now.  One above STORAGE_VERSION_LATEST is an
+ * error.  The stream's name is for messages.
  */
-extern int storage_version_read(const Stream *stream, Snapshot snapshot);
-
-extern bool storage_version_is_recorded(const Stream *stream);
-
-/*
- * Record a version, also in *stream, in the transaction that makes it true.
- * The caller has just made the stream, or holds LOCK_RUNS.
- */
-extern void storage_version_write(Stream *stream, int version);
+extern int storage_version_read(int32 stream_id, const char *name);
+extern void storage_version_write(int32 stream_id, const char *name,
+								  int version);
 
 #endif

@@ -172,7 +172,7 @@ stream_from_row(const Datum *values, const bool *nulls)
 	complete(stream);
 
 	/* This comes first, as a later release's settings may be unknown too. */
-	stream->storage_version = storage_version_read(stream, NULL);
+	stream->storage_version = storage_version_read(stream->id, stream->name);
 	stream->source = TextDatumGetCString(values[COLUMN_SOURCE]);
 	stream->format = TextDatumGetCString(values[COLUMN_FORMAT]);
 	stream->time_field = TextDatumGetCString(values[COLUMN_TIME_FIELD]);
@@ -335,7 +335,7 @@ stream_insert(Stream *stream)
 	stream_to_row(stream, values, nulls);
 	storage_insert(table, values, nulls);
 	storage_close(table);
-	storage_version_write(stream, STORAGE_VERSION_LATEST);
+	stream_set_storage_version(stream, STORAGE_VERSION_LATEST);
 }
 
 void
@@ -355,6 +355,15 @@ stream_update(Stream *stream)
 	/* Cached plans may rest on the old definition. */
 	CacheInvalidateRelcacheByRelid(stream->relid);
 	end_scan(scan, RowExclusiveLock);
+}
+
+void
+stream_set_storage_version(Stream *stream, int version)
+{
+	/* Cached plans may rest on the old version. */
+	CacheInvalidateRelcacheByRelid(stream->relid);
+	storage_version_write(stream->id, stream->name, version);
+	stream->storage_version = version;
 }
 
 void

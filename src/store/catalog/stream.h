@@ -92,6 +92,12 @@ extern void stream_insert(Stream *stream);
  */
 extern void stream_update(Stream *stream);
 
+/*
+ * Record a storage version, in the transaction that makes it true.  The caller
+ * has just made the stream, or holds LOCK_RUNS.
+ */
+extern void stream_set_storage_version(Stream *stream, int version);
+
 /* Remove the entry of a relation that was dropped. */
 extern void stream_delete(Oid relid);
 

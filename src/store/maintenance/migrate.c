@@ -141,7 +141,7 @@ lacks_version(const Stream *stream)
 static bool
 record_version(Maintenance *maintenance)
 {
-	storage_version_write(maintenance->stream, STORAGE_VERSION_LATEST);
+	stream_set_storage_version(maintenance->stream, STORAGE_VERSION_LATEST);
 	return true;
 }
 

@@ -9,8 +9,8 @@
 #include "utils/timestamp.h"
 
 #include "store/samples/batch.h"
-#include "store/samples/delete.h"
 #include "store/samples/maintenance_state.h"
+#include "store/samples/recheck.h"
 #include "store/samples/runs.h"
 #include "store/samples/sample_locks.h"
 #include "store/samples/staging.h"
@@ -100,7 +100,7 @@ write_out(Batch *batch, BufferedSeries *series, int count)
 		staging_write(stream, batch->segment, batch->new_segment, series,
 					  count);
 	sample_unlock(stream->relid, LOCK_SERIES, ShareLock);
-	if (batch->segment != BATCH_MOVE && sample_delete_is_uncommitted())
+	if (batch->segment != BATCH_MOVE && recheck_is_deleting())
 		note_corrected(stream, series, count);
 	PopActiveSnapshot();
 

@@ -62,9 +62,6 @@ struct SampleDelete
 /* A statement can have several deletions, and so can the functions it calls. */
 static dlist_head open_deletions = DLIST_STATIC_INIT(open_deletions);
 
-/* The latest of this backend's transactions that has deleted samples. */
-static FullTransactionId deleting_transaction;
-
 static void
 unlist(void *arg)
 {
@@ -95,14 +92,6 @@ sample_delete_begin(const Stream *stream, Snapshot snapshot)
 							  ALLOCSET_DEFAULT_SIZES);
 	MemoryContextSwitchTo(caller);
 	return deletion;
-}
-
-bool
-sample_delete_is_uncommitted(void)
-{
-	return FullTransactionIdIsValid(deleting_transaction) &&
-		   FullTransactionIdEquals(deleting_transaction,
-								   GetTopFullTransactionIdIfAny());
 }
 
 /* Remove the doomed from some samples; return how many are left. */
@@ -372,7 +361,7 @@ take_turn(SampleDelete *deletion)
 	dlist_iter each;
 
 	sample_lock(deletion->stream->relid, LOCK_RUNS, ExclusiveLock, true);
-	deleting_transaction = GetTopFullTransactionId();
+	recheck_note_deleting();
 	dlist_foreach (each, &open_deletions)
 	{
 		SampleDelete *other = dlist_container(SampleDelete, node, each.cur);

@@ -31,7 +31,4 @@ extern size_t sample_delete_add(SampleDelete *deletion, int64 series_id,
 								const CrSample *samples, size_t count);
 extern void sample_delete_end(SampleDelete *deletion);
 
-/* Whether this transaction has deleted samples, from any stream. */
-extern bool sample_delete_is_uncommitted(void);
-
 #endif

@@ -8,6 +8,7 @@
 #include "utils/snapmgr.h"
 
 #include "store/catalog/storage_version.h"
+#include "store/samples/estimate.h"
 #include "store/samples/maintenance_state.h"
 #include "store/samples/reader.h"
 #include "store/samples/runs.h"

@@ -37,8 +37,4 @@ extern bool reader_has_omissions(Reader *reader);
 extern CrCursorStats reader_stats(const Reader *reader);
 extern void reader_end(Reader *reader);
 
-/* Rough counts for the planner, at a cost that does not grow with them. */
-extern void samples_estimate(const Stream *stream, double *series,
-							 double *samples);
-
 #endif

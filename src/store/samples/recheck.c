@@ -43,6 +43,23 @@ struct Recheck
 	CrSample last;
 };
 
+/* The latest of this backend's transactions that has deleted samples. */
+static FullTransactionId deleting_transaction;
+
+void
+recheck_note_deleting(void)
+{
+	deleting_transaction = GetTopFullTransactionId();
+}
+
+bool
+recheck_is_deleting(void)
+{
+	return FullTransactionIdIsValid(deleting_transaction) &&
+		   FullTransactionIdEquals(deleting_transaction,
+								   GetTopFullTransactionIdIfAny());
+}
+
 Recheck *
 recheck_begin(const Stream *stream, Snapshot snapshot)
 {

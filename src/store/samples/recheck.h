@@ -10,6 +10,13 @@
 #include "core/sample.h"
 #include "store/catalog/stream.h"
 
+/*
+ * Note, and tell, that this transaction deletes samples, from any stream.  What
+ * it inserts from then on must be queued as TASK_CORRECTED.
+ */
+extern void recheck_note_deleting(void);
+extern bool recheck_is_deleting(void);
+
 typedef struct Recheck Recheck;
 
 /*

@@ -6,7 +6,8 @@
 #define STORE_SERIES_SERIES_SEARCH_H
 
 #include "core/codec/series_page.h"
-#include "store/series/series_find.h"
+#include "store/catalog/stream.h"
+#include "store/series/series_filter.h"
 
 /*
  * Gets the places of a page's matching series, of which there is at least one.
