@@ -12,9 +12,6 @@
 /* Samples outlive the retention by this share of it, or a day, at most. */
 #define GRACE_SHARE 16
 
-/* Further back than this, the time would be out of range. */
-#define LONGEST_RETENTION_DAYS (6000 * DAYS_PER_YEAR)
-
 Expiry
 expiry_now(const Stream *stream, bool exact)
 {
@@ -23,10 +20,7 @@ expiry_now(const Stream *stream, bool exact)
 	CrTime cutoff;
 	int64 grace;
 
-	if (retention == NULL ||
-		(double) retention->month * DAYS_PER_YEAR / MONTHS_PER_YEAR +
-				retention->day + (double) retention->time / USECS_PER_DAY >
-			LONGEST_RETENTION_DAYS)
+	if (retention == NULL)
 		return (Expiry){CR_TIME_MIN, CR_TIME_MIN};
 
 	cutoff = DatumGetTimestampTz(

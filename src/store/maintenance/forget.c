@@ -30,34 +30,18 @@ typedef struct Candidates
 	int count;
 } Candidates;
 
-static void
-note_found(void *arg, const FoundFragment *found)
-{
-	((bool *) arg)[found->wanted] = true;
-}
-
-static int64 *
-numbers_of(const Candidates *candidates)
-{
-	int64 *numbers = palloc(candidates->count * sizeof(int64));
-
-	for (int i = 0; i < candidates->count; i++)
-		numbers[i] = candidates->series[i].number;
-	return numbers;
-}
-
 /* Keep the series without a sample.  The others' ids go to "rest", if given. */
 static void
 keep_empty(const Stream *stream, Snapshot snapshot, Candidates *candidates,
 		   CrBuffer *rest)
 {
-	int64 *numbers = numbers_of(candidates);
-	bool *found = palloc0(candidates->count * sizeof(bool));
+	int64 *numbers =
+		series_numbers_alone(candidates->series, candidates->count);
+	bool *found = samples_search_any((SampleSearch){stream, snapshot, numbers,
+													candidates->count, DT_NOEND,
+													DT_NOEND, .earlier = true});
 	int kept = 0;
 
-	samples_search(&(SampleSearch){stream, snapshot, numbers, candidates->count,
-								   DT_NOEND, DT_NOEND, .earlier = true,
-								   .visit = note_found, .arg = found});
 	for (int i = 0; i < candidates->count; i++)
 	{
 		if (!found[i])
@@ -132,8 +116,9 @@ forget_empty(Maintenance *maintenance, Candidates *candidates, CrBuffer *busy)
 	if (candidates->count == 0)
 		return;
 	remove_series(stream, candidates);
-	extents_forget(stream, numbers_of(candidates), candidates->count,
-				   &maintenance->state.garbage);
+	extents_forget(stream,
+				   series_numbers_alone(candidates->series, candidates->count),
+				   candidates->count, &maintenance->state.garbage);
 
 	/* This tells batches to look again for the series that they remember. */
 	maintenance->state.generation++;
@@ -192,8 +177,7 @@ sweep_step(Maintenance *maintenance)
 		maintenance_queue_read(stream, TASK_SWEEP, 0, ALL_TASKS);
 	CrBuffer series = {0};
 	CrBuffer busy = {0};
-	DictionaryScan *scan;
-	bool more = true;
+	bool more;
 	int64 from = 0;
 
 	if (tasks.count == 0)
@@ -203,20 +187,8 @@ sweep_step(Maintenance *maintenance)
 	maintenance_queue_keep(&tasks, from);
 	maintenance_queue_delete(stream, &tasks);
 
-	scan = dictionary_open(stream, AccessShareLock, GetActiveSnapshot());
-	dictionary_start(scan, from);
-	while (series.size < SERIES_PER_STEP * sizeof(SeriesNumber) &&
-		   (more = dictionary_next_page(scan)))
-	{
-		for (size_t i = 0; i < scan->page.count; i++)
-			cr_write_bytes(
-				&series,
-				&(SeriesNumber){cr_series_page_id(&scan->page, i),
-								cr_series_page_number(&scan->page, i)},
-				sizeof(SeriesNumber));
-		from = series_page_last(&scan->page) + 1;
-	}
-	dictionary_close(scan);
+	more = series_numbers_list(stream, GetActiveSnapshot(), &from,
+							   SERIES_PER_STEP, &series);
 
 	forget_empty(maintenance,
 				 &(Candidates){(SeriesNumber *) series.data,

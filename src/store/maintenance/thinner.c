@@ -49,15 +49,6 @@ compare_ids(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static int
-compare_numbers(const void *left, const void *right)
-{
-	int64 a = ((const SeriesNumber *) left)->number;
-	int64 b = ((const SeriesNumber *) right)->number;
-
-	return (a > b) - (a < b);
-}
-
 /*
  * Keep those whose id comes more than once, by rising number; return how many.
  */
@@ -76,64 +67,31 @@ keep_repeated(SeriesNumber *series, int count)
 			series[kept++] = series[i];
 		previous = id;
 	}
-	qsort(series, kept, sizeof(SeriesNumber), compare_numbers);
+	series_numbers_sort(series, kept);
 	return kept;
-}
-
-static SeriesNumber *
-list_series(const Stream *stream, int *count)
-{
-	DictionaryScan *scan =
-		dictionary_open(stream, AccessShareLock, GetActiveSnapshot());
-	CrBuffer series = {0};
-
-	cr_buffer_room(&series, sizeof(SeriesNumber));
-	dictionary_start(scan, 0);
-	while (dictionary_next_page(scan))
-		for (size_t i = 0; i < scan->page.count; i++)
-			cr_write_bytes(
-				&series,
-				&(SeriesNumber){cr_series_page_id(&scan->page, i),
-								cr_series_page_number(&scan->page, i)},
-				sizeof(SeriesNumber));
-	dictionary_close(scan);
-	*count = (int) (series.size / sizeof(SeriesNumber));
-	return (SeriesNumber *) series.data;
-}
-
-static Exempt
-numbers_of(const SeriesNumber *series, int count)
-{
-	Exempt list = {palloc(count * sizeof(int64)), count};
-
-	for (int i = 0; i < count; i++)
-		list.numbers[i] = series[i].number;
-	return list;
-}
-
-static void
-note_found(void *found, const FoundFragment *fragment)
-{
-	((bool *) found)[fragment->wanted] = true;
 }
 
 Exempt
 thinner_find_exempt(const Stream *stream, Day day)
 {
-	int count;
-	SeriesNumber *series = list_series(stream, &count);
-	Exempt repeated = numbers_of(series, keep_repeated(series, count));
-	bool *found = palloc0(repeated.count * sizeof(bool));
+	CrBuffer all = {0};
+	SeriesNumber *series;
+	int repeated;
+	bool *found;
+	int count = 0;
 
-	samples_search(&(SampleSearch){stream, GetActiveSnapshot(),
-								   repeated.numbers, repeated.count,
-								   day_start(day), day_start(day + 1) - 1,
-								   .visit = note_found, .arg = found});
-	count = 0;
-	for (int i = 0; i < repeated.count; i++)
+	series_numbers_list(stream, GetActiveSnapshot(), &(int64){0}, SIZE_MAX,
+						&all);
+	series = (SeriesNumber *) all.data;
+	repeated = keep_repeated(series, (int) (all.size / sizeof(SeriesNumber)));
+	found = samples_search_any((SampleSearch){
+		stream, GetActiveSnapshot(), series_numbers_alone(series, repeated),
+		repeated, day_start(day), day_start(day + 1) - 1});
+	for (int i = 0; i < repeated; i++)
 		if (found[i])
 			series[count++] = series[i];
-	return numbers_of(series, keep_repeated(series, count));
+	count = keep_repeated(series, count);
+	return (Exempt){series_numbers_alone(series, count), count};
 }
 
 Thinner *

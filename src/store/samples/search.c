@@ -332,3 +332,18 @@ samples_search(const SampleSearch *what)
 	cr_free(search.after);
 	pfree(runs);
 }
+
+static void
+note_found(void *arg, const FoundFragment *found)
+{
+	((bool *) arg)[found->wanted] = true;
+}
+
+bool *
+samples_search_any(SampleSearch search)
+{
+	search.visit = note_found;
+	search.arg = palloc0(search.count * sizeof(bool));
+	samples_search(&search);
+	return search.arg;
+}

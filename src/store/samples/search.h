@@ -38,4 +38,7 @@ typedef struct SampleSearch
 
 extern void samples_search(const SampleSearch *search);
 
+/* For each of the numbers, whether a search finds a fragment.  No "visit". */
+extern bool *samples_search_any(SampleSearch search);
+
 #endif

@@ -8,6 +8,7 @@
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
+#include "store/series/dictionary.h"
 #include "store/series/series_find.h"
 #include "store/series/series_search.h"
 #include "store/series/text_set.h"
@@ -183,6 +184,46 @@ compare_numbers(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+void
+series_numbers_sort(SeriesNumber *series, int count)
+{
+	qsort(series, count, sizeof(SeriesNumber), compare_numbers);
+}
+
+int64 *
+series_numbers_alone(const SeriesNumber *series, int count)
+{
+	int64 *numbers = palloc(count * sizeof(int64));
+
+	for (int i = 0; i < count; i++)
+		numbers[i] = series[i].number;
+	return numbers;
+}
+
+bool
+series_numbers_list(const Stream *stream, Snapshot snapshot, int64 *from,
+					size_t limit, CrBuffer *series)
+{
+	DictionaryScan *scan = dictionary_open(stream, AccessShareLock, snapshot);
+	const CrSeriesPage *page = &scan->page;
+	bool more = true;
+
+	cr_buffer_room(series, sizeof(SeriesNumber));
+	dictionary_start(scan, *from);
+	while (series->size / sizeof(SeriesNumber) < limit &&
+		   (more = dictionary_next_page(scan)))
+	{
+		for (size_t i = 0; i < page->count; i++)
+			cr_write_bytes(series,
+						   &(SeriesNumber){cr_series_page_id(page, i),
+										   cr_series_page_number(page, i)},
+						   sizeof(SeriesNumber));
+		*from = series_page_last(page) + 1;
+	}
+	dictionary_close(scan);
+	return more;
+}
+
 SeriesNumber *
 series_find_numbers(const Stream *stream, Snapshot snapshot, const int64 *ids,
 					int id_count, int *count)
@@ -193,6 +234,6 @@ series_find_numbers(const Stream *stream, Snapshot snapshot, const int64 *ids,
 	cr_buffer_room(&found, sizeof(SeriesNumber));
 	series_search(stream, snapshot, &filter, collect_numbers, &found);
 	*count = (int) (found.size / sizeof(SeriesNumber));
-	qsort(found.data, *count, sizeof(SeriesNumber), compare_numbers);
+	series_numbers_sort((SeriesNumber *) found.data, *count);
 	return (SeriesNumber *) found.data;
 }
