@@ -214,8 +214,7 @@ find_range(Levels *levels)
 	return true;
 }
 
-/* Give rows without figures for the buckets from "bucket" that begin before
- * "end". */
+/* Give rows without figures from "bucket" up to "end". */
 static void
 put_empty_rows(Levels *levels, Jsonb *labels, CrTime bucket, CrTime end)
 {

@@ -78,8 +78,7 @@ struct ParallelCall
 	ParallelContext *context;
 	shm_mq_handle **queues;
 
-	/* For a worker: where its parts begin in its own result, as it took them.
-	 */
+	/* For a worker: where each part that it took begins in its result. */
 	int taken;
 	int read_pointers[PARALLEL_PARTS];
 	int64 first_rows[PARALLEL_PARTS];

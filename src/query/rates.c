@@ -283,8 +283,7 @@ take_carried(Rates *rates, CrTime bucket)
 	return covered;
 }
 
-/* Fill in the figures of a bucket, up to "end", in which there is an increase.
- */
+/* Fill in the figures of a bucket that has an increase, up to "end". */
 static void
 find_figures(Rates *rates, const Totals *totals, CrTime end, RatesRow *row)
 {

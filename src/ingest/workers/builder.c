@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
 #include "utils/timestamp.h"
@@ -169,10 +170,11 @@ is_in_the_way(void)
 	return (work & WORK_URGENT) || worker_must_yield();
 }
 
+/* Settings are reloaded only between transactions. */
 static bool
 should_yield(void)
 {
-	return are_builds_held() || is_in_the_way();
+	return (!IsTransactionState() && are_builds_held()) || is_in_the_way();
 }
 
 /*
@@ -240,8 +242,7 @@ run_round(void)
 
 	worker_set_state(WORKER_BUSY);
 
-	/* A request to seal newer than "work" is served by this round just as well.
-	 */
+	/* This round also serves a request to seal that is newer than "work". */
 	job_peek(my_job->key, &asked);
 	consumers = count_consumers();
 	if (work & WORK_FLUSH)

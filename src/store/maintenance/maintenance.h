@@ -13,9 +13,9 @@ extern bool maintenance_is_due(const Stream *stream);
 /*
  * Compact, apply retention, forget series without samples, and vacuum.  Call
  * it outside a transaction: it runs many short ones.  "thorough" compacts all
- * that can be and gives space back, as seal_stream promises.  Between
- * transactions it asks "yield", and returns false if it stopped for that. While
- * a DELETE is open it does nothing but vacuum, and if thorough returns false.
+ * that can be and gives space back, as seal_stream promises.  It often
+ * asks "yield", and returns false if it stopped for that.  While a
+ * DELETE is open it does nothing but vacuum, and if thorough returns false.
  */
 extern bool maintenance_run(Oid relid, bool thorough, bool (*yield)(void));
 

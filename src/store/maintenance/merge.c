@@ -25,8 +25,9 @@
 /* Looking at a fragment counts as moving this many samples. */
 #define FRAGMENT_COST 4
 
-/* A series with more samples than this goes through a cursor, a part at a time.
- */
+#define SHORTEST_STEP (STEP_SAMPLES / 16)
+
+/* A series with more samples goes through a cursor, a part at a time. */
 #define DECODED_BYTES (128 * 1024 * sizeof(CrSample))
 
 typedef struct Input
@@ -164,8 +165,7 @@ ends_part(const RunMerge *merge, const CrBuffer *part, const CrBlock *block)
 	return is_full || block->first.time > cr_block_limit(last);
 }
 
-/* A cursor may cut an hour where the inputs did, so whole hours are gathered.
- */
+/* A cursor may cut an hour where the inputs did, so gather whole hours. */
 static size_t
 write_cursor(RunMerge *merge)
 {
@@ -329,16 +329,24 @@ end_step(RunMerge *merge)
 	return more;
 }
 
+/*
+ * A whole step takes about as long as a build, and the temporary segment has no
+ * room for both.  So a build that comes during a step cuts it short.  One that
+ * was waiting already does not, or a busy stream's runs would pile up.
+ */
 static bool
 take_step(RunMerge *merge)
 {
+	bool may_cut = !merge->maintenance->yield();
 	Input *input;
 
 	begin_step(merge);
 	while ((input = first_input(merge)) != NULL)
 	{
 		merge->from = input->key;
-		if (merge->work >= STEP_SAMPLES)
+		if (merge->work >= STEP_SAMPLES ||
+			(may_cut && merge->work >= SHORTEST_STEP &&
+			 merge->maintenance->yield()))
 			break;
 		merge_series(merge);
 	}

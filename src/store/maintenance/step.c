@@ -39,7 +39,7 @@ maintenance_pause(void)
 static bool
 must_yield(Maintenance *maintenance)
 {
-	if (maintenance->yield && maintenance->yield())
+	if (maintenance->yield())
 		maintenance->stopped = maintenance->yielded = true;
 	return maintenance->stopped;
 }
@@ -137,8 +137,7 @@ garbage_is_due(const Stream *stream, const MaintenanceState *state)
 	return state->garbage >= bytes / GARBAGE_SHARE;
 }
 
-/* What a vacuum leaves, for an old snapshot or being cancelled, the next gets.
- */
+/* An old snapshot or a cancellation leaves work for the next vacuum. */
 static void
 vacuum_runs(Maintenance *maintenance)
 {

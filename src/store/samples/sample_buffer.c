@@ -20,8 +20,7 @@ typedef struct Slot
 	char status;
 } Slot;
 
-/* Neighbouring numbers get neighbouring slots, but long ranges do not pile up.
- */
+/* Neighbouring numbers get neighbouring slots, but long ranges scatter. */
 static inline uint32
 hash_id(int64 id)
 {

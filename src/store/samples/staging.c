@@ -111,8 +111,7 @@ samples_seal(const Stream *stream, int64 segment, BuildProgress progress)
 	bool passed_over = false;
 	int64 done = 0;
 
-	/* A DELETE may wait for our rows, so wait for REINDEX before we have any.
-	 */
+	/* A DELETE may wait for our rows, so wait for REINDEX before any. */
 	storage_lock(&runs_table, stream->id);
 	storage_lock(&pages_table, stream->id);
 	storage_lock(&maintenance_queue_table, stream->id);

@@ -1,10 +1,9 @@
 /*
  * numbering.c
- *	  A writer's view of the dictionary: finding series' numbers, and giving
- *new.
+ *	  A writer's view of the dictionary: finding and giving series' numbers.
  *
  * Ids have no index.  So a writer looks for its first few through all pages,
- *and then loads the ids of all series, which it keeps up from round to round.
+ * and then loads the ids of all series, which it keeps up from round to round.
  *
  * A transaction that keeps its snapshot looks under that, or it could not read
  * its own samples.  Whether a number still holds is asked of the latest state.
@@ -59,8 +58,7 @@ struct Numbering
 	int searches;
 	bool loaded;
 	bool up_to_date; /* in this round */
-	int64
-		load_from; /* every page below this number is loaded, or never comes */
+	int64 load_from; /* each page below this is loaded, or never comes */
 
 	/* A copy of the page last looked at; it has no series if there is none. */
 	CrSeriesPage page;
