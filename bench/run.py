@@ -4,6 +4,7 @@ Each figure is measured beside its peer in the same run, after checking the
 answers of both.  scripts/bench starts the server.
 """
 
+import re
 import sys
 import time
 from pathlib import Path
@@ -36,6 +37,7 @@ PARTS = {
     "downsampled-year": downsampling.year,
 }
 CHART = Path("build/performance.svg")
+CHARTED = re.compile("ingestion|geometric mean|: size|Size of|remote write|sealed stream")
 
 
 def main(names: list[str]) -> None:
@@ -52,7 +54,7 @@ def main(names: list[str]) -> None:
         # A new session each, or one part's memory would count in the next.
         for result in PARTS[name](Database()):
             print(result.row())
-            if result.peer in ("VictoriaMetrics", "COPY"):
+            if result.peer == "VictoriaMetrics" and CHARTED.search(result.work):
                 charted.append(result)
         print(f"{name} took {time.monotonic() - began:.0f} s", file=sys.stderr)
     if charted:
