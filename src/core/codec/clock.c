@@ -163,6 +163,23 @@ cr_clock_steps(const CrClock *clock)
 	return steps;
 }
 
+/* In fours, which compilers make vector code of, as they do not of the rest. */
+static inline void
+take_differences(uint64_t *numbers, size_t count)
+{
+	for (; count > 4; count -= 4)
+	{
+		uint64_t *last = numbers + count - 4;
+		uint64_t before[4];
+
+		memcpy(before, last - 1, sizeof(before));
+		for (int i = 0; i < 4; i++)
+			last[i] -= before[i];
+	}
+	while (--count > 0)
+		numbers[count] -= numbers[count - 1];
+}
+
 CrColumn
 cr_clock_times(const CrClock *clock, uint64_t *numbers)
 {
@@ -191,7 +208,6 @@ cr_clock_times(const CrClock *clock, uint64_t *numbers)
 		return times;
 	}
 	times.start += base;
-	for (size_t i = count - 1; i > 0; i--)
-		numbers[i] -= numbers[i - 1];
+	take_differences(numbers, count);
 	return times;
 }

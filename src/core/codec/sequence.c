@@ -257,19 +257,21 @@ cr_sequence_write(const CrSequencePlan *plan, const uint64_t *planned,
 		write_packed(plan, planned, count, out);
 }
 
-static void
-read_patches(CrReader *in, size_t count, int width, uint64_t *numbers)
+/* Add each patch's number, times "weight". */
+CR_INLINE void
+read_patches(CrReader *in, size_t count, bool centred, uint64_t weight,
+			 uint64_t *numbers)
 {
 	size_t next = 0;
 
-	cr_require(width < 64, "a patch has no room");
 	for (uint64_t left = cr_read_varint(in); left > 0; left--)
 	{
 		uint64_t skip = cr_read_varint(in);
+		uint64_t patch = cr_read_varint(in);
 
 		cr_require(skip < count - next, "a patch lies outside its block");
 		next += skip;
-		numbers[next++] |= cr_read_varint(in) << width;
+		numbers[next++] += weight * (centred ? cr_unzigzag(patch) : patch);
 	}
 }
 
@@ -285,6 +287,16 @@ cr_sequence_read(CrReader *in, size_t count, bool last, uint64_t unit,
 
 	cr_require(flags <= ALL_FLAGS && (width > 0 || !(flags & ADAPTIVE)),
 			   "an encoding is unknown");
+
+	/* Most clocks and quiet counters are so, and need no pass over the rest. */
+	if (width == 0)
+	{
+		memset(integers, 0, count * sizeof(uint64_t));
+		if (flags & PATCHED)
+			read_patches(in, count, flags & CENTRED, factor, integers);
+		return unit * base;
+	}
+
 	if (flags & ADAPTIVE)
 	{
 		uint64_t size = last ? cr_reader_left(in) : cr_read_varint(in);
@@ -292,14 +304,15 @@ cr_sequence_read(CrReader *in, size_t count, bool last, uint64_t unit,
 		cr_adaptive_decode(cr_reader(cr_read_bytes(in, size), size), count,
 						   width, integers);
 	}
-	else if (width > 0)
+	else
 		cr_loops()->unpack(cr_read_bytes(in, (count * width + 7) / 8), width,
 						   count, integers);
-	else
-		memset(integers, 0, count * sizeof(uint64_t));
 
 	if (flags & PATCHED)
-		read_patches(in, count, width, integers);
+	{
+		cr_require(width < 64, "a patch has no room");
+		read_patches(in, count, false, UINT64_C(1) << width, integers);
+	}
 	if (flags & CENTRED)
 		for (size_t i = 0; i < count; i++)
 			integers[i] = factor * cr_unzigzag(integers[i]);
