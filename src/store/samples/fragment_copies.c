@@ -9,6 +9,12 @@
 
 #include "store/samples/fragment_copies.h"
 
+/*
+ * A copy saves one fetch whatever its size, and the short fragments of the
+ * newest samples are found last.  So long ones get only this share of the room.
+ */
+#define LONG_SHARE 4
+
 /* The ends of the clocks' slices follow, and then their bytes. */
 typedef struct ClocksHeader
 {
@@ -40,9 +46,15 @@ copy_clocks(FragmentCopies *copies, const CrClocks *clocks)
 
 int32
 fragment_copies_begin(FragmentCopies *copies, const CrSamplePage *page,
-					  bool same_page)
+					  size_t index, bool same_page)
 {
-	if (!same_page)
+	CrFragment first = cr_sample_page_fragment(page, index);
+	bool is_wanted = copies->bytes.size < copies->limit / LONG_SHARE ||
+					 cr_fragment_is_plain(&first);
+
+	if (!is_wanted)
+		copies->clocks = NO_COPIES;
+	else if (!same_page)
 		copies->clocks = copy_clocks(copies, &page->clocks);
 	copies->batch = NO_COPIES;
 	if (copies->clocks == NO_COPIES || !has_room(copies, sizeof(int32)))

@@ -27,7 +27,8 @@ typedef struct FragmentCopies
  * "same_page" says that the last call was for this page too.
  */
 extern int32 fragment_copies_begin(FragmentCopies *copies,
-								   const CrSamplePage *page, bool same_page);
+								   const CrSamplePage *page, size_t index,
+								   bool same_page);
 
 /* Add to a batch.  Return it, or NO_COPIES if it now lacks a fragment. */
 extern int32 fragment_copies_add(FragmentCopies *copies, int32 batch,

@@ -115,7 +115,7 @@ add_location(Reader *reader, int32 *last, const FoundFragment *found)
 	Location *all = (Location *) reader->locations.data;
 	Location location = {.next = count,
 						 .copies = fragment_copies_begin(
-							 &reader->copies, found->page,
+							 &reader->copies, found->page, found->index,
 							 count > 0 && is_at(&all[count - 1], found)),
 						 .staged = found->staged,
 						 .row = found->row};
