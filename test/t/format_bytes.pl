@@ -182,4 +182,31 @@ for my $encoding (qw(latin1 sql_ascii))
 	);
 }
 
+# SQL_ASCII takes any bytes, so an INSERT can name a metric that is no UTF-8.
+sub in_sql_ascii
+{
+	my ($query) = @_;
+	my ($status, $output, $error) = $node->psql('sql_ascii', $query);
+	return $status == 0 ? $output : $error;
+}
+$node->safe_psql(
+	'sql_ascii', q{
+	SELECT counter_rate.create_stream('raw', format => 'prometheus');
+	INSERT INTO raw (ts, metric, value)
+	SELECT '2024-01-01 00:00Z'::timestamptz + i * interval '1 minute', E'caf\xe9', i FROM generate_series(0, 59) i}
+);
+is(in_sql_ascii(q{SELECT increase FROM counter_rate.rates('raw', E'caf\xe9', '1 day')}),
+	59, 'a metric that is no UTF-8 has rates');
+is(in_sql_ascii(q{SELECT series FROM counter_rate.metrics WHERE stream = 'raw'::regclass}),
+	1, 'and is listed');
+is(
+	in_sql_ascii(
+		q{SELECT FROM counter_rate.alter_stream('raw', settings => '{"downsample": {"1 day": "1 hour"}}');
+		SELECT counter_rate.seal_stream('raw', '20 s');
+		SELECT days, days_left FROM counter_rate.downsampling WHERE stream = 'raw'::regclass}
+	),
+	"t\n1|0",
+	'and is downsampled'
+);
+
 done_testing();

@@ -151,7 +151,7 @@ metric_type(const Stream *stream, const char *metric)
 		CurrentMemoryContext, "counter_rate metric", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	MetricRules rules = metric_rules_make(stream);
-	Slice name = slice_from_server(metric);
+	Slice name = slice_of(text_to_utf8(metric));
 	const MetricRule *named = find_by_name(&rules, name);
 	MetricType type;
 
@@ -193,7 +193,7 @@ text_to_server(Slice text)
 MetricInfo
 metrics_find(MetricCatalog *catalog, const char *metric)
 {
-	Slice name = slice_from_server(metric);
+	Slice name = slice_of(text_to_utf8(metric));
 	const MetricRule *named = find_by_name(&catalog->rules, name);
 	const Family *family =
 		families_find(catalog->families, named ? named->path : name);

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
 #include "utils/snapmgr.h"
 
 #include "core/downsample/thin.h"
@@ -160,7 +159,7 @@ choose_thinning(Thinner *thinner, const char *metric)
 	if (thinner->metric != NULL && strcmp(metric, thinner->metric) == 0)
 		return;
 	thinner->metric = pstrdup(metric);
-	name = pg_any_to_server(metric, (int) strlen(metric), PG_UTF8);
+	name = text_from_utf8(metric);
 	type = metrics_find(thinner->metrics, name).type;
 	thinning->as = type == METRIC_COUNTER ? CR_THIN_COUNTER
 				   : type == METRIC_GAUGE ? CR_THIN_GAUGE
