@@ -19,6 +19,7 @@
 #include "utils/timestamp.h"
 #include "utils/varlena.h"
 
+#include "api/arguments.h"
 #include "api/downsampling.h"
 #include "glue/compat.h"
 #include "glue/text.h"
@@ -36,34 +37,38 @@
 /* As in the declaration of create_stream. */
 #define DEFAULT_TIME_FIELD "ts"
 
+/* The arguments of create_stream. */
+enum
+{
+	CREATE_NAME,
+	CREATE_SOURCE,
+	CREATE_FORMAT,
+	CREATE_TIME_FIELD,
+	CREATE_LABELS,
+	CREATE_COUNTERS,
+	CREATE_VALUE_TYPE,
+	CREATE_SETTINGS,
+	CREATE_GAUGES
+};
+
+/* The arguments of alter_stream. */
+enum
+{
+	ALTER_STREAM,
+	ALTER_SOURCE,
+	ALTER_ADD_LABELS,
+	ALTER_ADD_COUNTERS,
+	ALTER_SETTINGS,
+	ALTER_ADD_GAUGES,
+	ALTER_SET_LABELS,
+	ALTER_SET_COUNTERS,
+	ALTER_TIME_FIELD,
+	ALTER_SET_GAUGES
+};
+
 PG_FUNCTION_INFO_V1(counter_rate_create_stream);
 PG_FUNCTION_INFO_V1(counter_rate_alter_stream);
 PG_FUNCTION_INFO_V1(counter_rate_drop_stream);
-
-/* The functions of release 1.0.0 pass fewer arguments. */
-static bool
-is_given(FunctionCallInfo fcinfo, int number)
-{
-	return number < PG_NARGS() && !PG_ARGISNULL(number);
-}
-
-static void
-require_argument(FunctionCallInfo fcinfo, int number, const char *name)
-{
-	if (PG_ARGISNULL(number))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("%s must not be null", name));
-}
-
-static char *
-text_argument(FunctionCallInfo fcinfo, int number, const char *name)
-{
-	text *value;
-
-	require_argument(fcinfo, number, name);
-	value = PG_GETARG_TEXT_PP(number);
-	return text_trimmed(VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
-}
 
 static char *
 lower_case(const char *word)
@@ -72,9 +77,9 @@ lower_case(const char *word)
 }
 
 static char *
-source_argument(FunctionCallInfo fcinfo)
+source_argument(FunctionCallInfo fcinfo, int number)
 {
-	char *source = text_argument(fcinfo, 1, "source");
+	char *source = text_argument(fcinfo, number, "source");
 
 	return pg_strcasecmp(source, inbox_source.name) == 0 ? lower_case(source)
 														 : source;
@@ -206,16 +211,16 @@ check_fields(const Stream *stream)
 }
 
 static const Mapping *
-find_counter(List *counters, const char *text, bool by_path)
+find_mapping(List *mappings, const char *text, bool by_path)
 {
 	ListCell *cell;
 
-	foreach (cell, counters)
+	foreach (cell, mappings)
 	{
-		const Mapping *counter = lfirst(cell);
+		const Mapping *mapping = lfirst(cell);
 
-		if (strcmp(by_path ? counter->path : counter->name, text) == 0)
-			return counter;
+		if (strcmp(by_path ? mapping->path : mapping->name, text) == 0)
+			return mapping;
 	}
 	return NULL;
 }
@@ -232,9 +237,9 @@ warn_of_unused_options(const Stream *stream)
 	foreach (cell, settings_options_metrics(&stream->settings))
 	{
 		const char *metric = lfirst(cell);
-		const Mapping *renamed = find_counter(stream->counters, metric, true);
+		const Mapping *renamed = find_mapping(stream->counters, metric, true);
 
-		if (find_counter(stream->counters, metric, false) == NULL)
+		if (find_mapping(stream->counters, metric, false) == NULL)
 			ereport(
 				WARNING, errcode(ERRCODE_UNDEFINED_OBJECT),
 				errmsg(
@@ -287,24 +292,26 @@ counter_rate_create_stream(PG_FUNCTION_ARGS)
 	error_context_stack = &secrecy;
 	PreventCommandIfReadOnly("create_stream()");
 	control_require_launcher();
-	require_argument(fcinfo, 0, "name");
-	schema = creation_schema(PG_GETARG_TEXT_PP(0), &stream->name);
+	require_argument(fcinfo, CREATE_NAME, "name");
+	schema = creation_schema(PG_GETARG_TEXT_PP(CREATE_NAME), &stream->name);
 	stream->owner = GetUserId();
-	stream->source = source_argument(fcinfo);
-	stream->format = lower_case(text_argument(fcinfo, 2, "format"));
+	stream->source = source_argument(fcinfo, CREATE_SOURCE);
+	stream->format = lower_case(text_argument(fcinfo, CREATE_FORMAT, "format"));
 	settings_change(&stream->settings, stream->format,
-					PG_ARGISNULL(7) ? NULL : PG_GETARG_JSONB_P(7));
+					PG_ARGISNULL(CREATE_SETTINGS)
+						? NULL
+						: PG_GETARG_JSONB_P(CREATE_SETTINGS));
 	source_check(stream, NULL);
 	error_context_stack = secrecy.previous;
 
-	stream->time_field = text_argument(fcinfo, 3, "time_field");
-	stream->labels = mappings_argument(fcinfo, 4, "label");
-	stream->counters = mappings_argument(fcinfo, 5, "counter");
-	stream->gauges = mappings_argument(fcinfo, 8, "gauge");
-	if (!is_given(fcinfo, 8) && format_is_protocol(stream->format))
+	stream->time_field = text_argument(fcinfo, CREATE_TIME_FIELD, "time_field");
+	stream->labels = mappings_argument(fcinfo, CREATE_LABELS, "label");
+	stream->counters = mappings_argument(fcinfo, CREATE_COUNTERS, "counter");
+	stream->gauges = mappings_argument(fcinfo, CREATE_GAUGES, "gauge");
+	if (!is_given(fcinfo, CREATE_GAUGES) && format_is_protocol(stream->format))
 		stream->gauges = list_make1(mapping_from_text("*"));
-	stream->value_type =
-		value_type_from_text(text_argument(fcinfo, 6, "value_type"));
+	stream->value_type = value_type_from_text(
+		text_argument(fcinfo, CREATE_VALUE_TYPE, "value_type"));
 	stream->kind = stream_kind(stream->value_type);
 	check_fields(stream);
 	warn_of_unused_options(stream);
@@ -379,21 +386,19 @@ lock_for_new_columns(Oid relid)
 static Stream *
 open_to_alter(FunctionCallInfo fcinfo)
 {
-	Oid relid = PG_GETARG_OID(0);
+	Oid relid = PG_GETARG_OID(ALTER_STREAM);
 
 	stream_check_owner(relid);
-	if (mappings_argument(fcinfo, 2, "label") != NIL)
+	if (mappings_argument(fcinfo, ALTER_ADD_LABELS, "label") != NIL)
 		lock_for_new_columns(relid);
 
 	/* A new source must not leave messages behind in the inbox. */
-	return stream_open_owned(relid, PG_ARGISNULL(1) ? ShareUpdateExclusiveLock
-													: ShareRowExclusiveLock);
+	return stream_open_owned(relid, PG_ARGISNULL(ALTER_SOURCE)
+										? ShareUpdateExclusiveLock
+										: ShareRowExclusiveLock);
 }
 
-/*
- * Give entries of a list the paths that those of the same names have in
- * another.
- */
+/* Replace each of "mappings" by the change that has its name, if any. */
 static void
 set_paths(List *mappings, List *changes, const char *what)
 {
@@ -427,40 +432,45 @@ counter_rate_alter_stream(PG_FUNCTION_ARGS)
 
 	error_context_stack = &secrecy;
 	PreventCommandIfReadOnly("alter_stream()");
-	require_argument(fcinfo, 0, "stream");
+	require_argument(fcinfo, ALTER_STREAM, "stream");
 	before = open_to_alter(fcinfo);
 	after = *before;
-	if (!PG_ARGISNULL(1))
-		after.source = source_argument(fcinfo);
-	if (!PG_ARGISNULL(4))
-		settings_change(&after.settings, after.format, PG_GETARG_JSONB_P(4));
+	if (!PG_ARGISNULL(ALTER_SOURCE))
+		after.source = source_argument(fcinfo, ALTER_SOURCE);
+	if (!PG_ARGISNULL(ALTER_SETTINGS))
+		settings_change(&after.settings, after.format,
+						PG_GETARG_JSONB_P(ALTER_SETTINGS));
 	source_check(&after, before);
 	error_context_stack = secrecy.previous;
 
-	labels = mappings_argument(fcinfo, 2, "label");
-	counters = mappings_argument(fcinfo, 3, "counter");
-	after.gauges =
-		list_concat_copy(before->gauges, mappings_argument(fcinfo, 5, "gauge"));
+	labels = mappings_argument(fcinfo, ALTER_ADD_LABELS, "label");
+	counters = mappings_argument(fcinfo, ALTER_ADD_COUNTERS, "counter");
+	after.gauges = list_concat_copy(
+		before->gauges, mappings_argument(fcinfo, ALTER_ADD_GAUGES, "gauge"));
 	if (counters != NIL && before->counters == NIL &&
 		strcmp(after.format, "json") != 0 &&
-		find_counter(after.gauges, "*", true) == NULL)
+		find_mapping(after.gauges, "*", true) == NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("stream \"%s\" already takes every counter", before->name),
 			errdetail("Naming some would leave out all the others."));
 	after.labels = list_concat_copy(before->labels, labels);
 	after.counters = list_concat_copy(before->counters, counters);
-	set_paths(after.labels, mappings_argument(fcinfo, 6, "label"), "label");
-	set_paths(after.counters, mappings_argument(fcinfo, 7, "counter"),
+	set_paths(after.labels,
+			  mappings_argument(fcinfo, ALTER_SET_LABELS, "label"), "label");
+	set_paths(after.counters,
+			  mappings_argument(fcinfo, ALTER_SET_COUNTERS, "counter"),
 			  "counter");
-	set_paths(after.gauges, mappings_argument(fcinfo, 9, "gauge"), "gauge");
-	if (is_given(fcinfo, 8))
+	set_paths(after.gauges,
+			  mappings_argument(fcinfo, ALTER_SET_GAUGES, "gauge"), "gauge");
+	if (is_given(fcinfo, ALTER_TIME_FIELD))
 	{
-		after.time_field = text_argument(fcinfo, 8, "time_field");
+		after.time_field =
+			text_argument(fcinfo, ALTER_TIME_FIELD, "time_field");
 		warn_of_unused_time_field(&after);
 	}
 	check_fields(&after);
-	if (!PG_ARGISNULL(4))
+	if (!PG_ARGISNULL(ALTER_SETTINGS))
 		warn_of_unused_options(&after);
 
 	stream_update(&after);

@@ -8,7 +8,7 @@
 #include "utils/timestamp.h"
 #include "utils/tuplestore.h"
 
-#include "api/query_arguments.h"
+#include "api/arguments.h"
 #include "query/label_values.h"
 #include "query/source_open.h"
 

@@ -8,6 +8,7 @@
 #include "utils/timestamp.h"
 #include "utils/tuplestore.h"
 
+#include "api/arguments.h"
 #include "api/query_arguments.h"
 #include "glue/text.h"
 #include "query/levels.h"

@@ -12,6 +12,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "api/arguments.h"
 #include "glue/compat.h"
 #include "ingest/control.h"
 #include "ingest/format/message_labels.h"
@@ -51,15 +52,13 @@ publish(FunctionCallInfo fcinfo, Oid type)
 	Slice labels = {0};
 	Stream *stream;
 
-	if (PG_ARGISNULL(0))
-		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-						errmsg("stream must not be null")));
+	require_argument(fcinfo, 0, "stream");
 	PreventCommandIfReadOnly("publish()");
 	if (pg_class_aclcheck(relid, GetUserId(), ACL_INSERT) != ACLCHECK_OK)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_TABLE,
 					   get_rel_name(relid));
 	stream = stream_open(relid, RowExclusiveLock, false);
-	if (PG_NARGS() > 2 && !PG_ARGISNULL(2))
+	if (is_given(fcinfo, 2))
 		labels = message_labels_from_jsonb(PG_GETARG_JSONB_P(2));
 	control_publish(stream, message_argument(fcinfo, type), labels);
 	PG_RETURN_VOID();

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "api/arguments.h"
 #include "api/query_arguments.h"
 #include "glue/options.h"
 #include "query/label_filter.h"

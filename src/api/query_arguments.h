@@ -32,25 +32,4 @@ enum
 extern bool bucket_query_read(BucketQuery *query, FunctionCallInfo fcinfo,
 							  int timezone_number, int origin_number);
 
-/* The catalog of an older release passes fewer arguments. */
-static inline bool
-is_given(FunctionCallInfo fcinfo, int number)
-{
-	return number < PG_NARGS() && !PG_ARGISNULL(number);
-}
-
-static inline char *
-text_or_null(FunctionCallInfo fcinfo, int number)
-{
-	return is_given(fcinfo, number)
-			   ? TextDatumGetCString(PG_GETARG_DATUM(number))
-			   : NULL;
-}
-
-static inline TimestampTz
-time_or(FunctionCallInfo fcinfo, int number, TimestampTz otherwise)
-{
-	return is_given(fcinfo, number) ? PG_GETARG_TIMESTAMPTZ(number) : otherwise;
-}
-
 #endif

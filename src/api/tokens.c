@@ -14,6 +14,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "api/arguments.h"
 #include "glue/compat.h"
 #include "glue/text.h"
 #include "store/catalog/stream.h"
@@ -23,20 +24,9 @@ PG_FUNCTION_INFO_V1(counter_rate_create_token);
 PG_FUNCTION_INFO_V1(counter_rate_revoke_token);
 PG_FUNCTION_INFO_V1(counter_rate_token_rows);
 
-static void
-require_argument(FunctionCallInfo fcinfo, int number, const char *name)
-{
-	if (PG_ARGISNULL(number))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("%s must not be null", name));
-}
-
 static bool
-access_is_write(const text *argument)
+access_is_write(const char *access)
 {
-	const char *access =
-		text_trimmed(VARDATA_ANY(argument), VARSIZE_ANY_EXHDR(argument));
-
 	if (pg_strcasecmp(access, "write") == 0)
 		return true;
 	if (pg_strcasecmp(access, "read") != 0)
@@ -54,10 +44,8 @@ counter_rate_create_token(PG_FUNCTION_ARGS)
 				   .created_at = GetCurrentTransactionStartTimestamp()};
 
 	require_argument(fcinfo, 0, "stream");
-	require_argument(fcinfo, 1, "access");
-	token.writes = access_is_write(PG_GETARG_TEXT_PP(1));
-	if (!PG_ARGISNULL(2))
-		token.name = text_to_cstring(PG_GETARG_TEXT_PP(2));
+	token.writes = access_is_write(text_argument(fcinfo, 1, "access"));
+	token.name = text_or_null(fcinfo, 2);
 
 	PreventCommandIfReadOnly("create_token()");
 	if (pg_class_aclcheck(relid, token.role, token_privilege(token.writes)) !=

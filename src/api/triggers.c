@@ -38,7 +38,7 @@ trigger_data(FunctionCallInfo fcinfo)
 }
 
 /*
- * Judging the outcome, not the command, covers every way there is to reach a
+ * Checking the result, not the command, covers every way there is to reach a
  * column, such as through a parent table.
  */
 static void
