@@ -4,31 +4,21 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "nodes/makefuncs.h"
 #include "parser/scansup.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/timestamp.h"
 
 #include "glue/compat.h"
 #include "glue/options.h"
 #include "glue/text.h"
+#include "store/catalog/setting_value.h"
 #include "store/catalog/settings.h"
 #include "store/series/series_key.h"
 
 #define MAX_PARTITION 99999 /* as in librdkafka */
 #define MAX_COUNT 1e12
-#define MAX_YEARS 1000
 #define MAX_TIME_MULTIPLE 1000000
-
-/* A setting as it was given. */
-typedef struct Given
-{
-	const char *key;
-	JsonbValue *value;
-} Given;
 
 typedef enum SettingId
 {
@@ -88,172 +78,22 @@ static const StreamSettings defaults = {
 	.consumers = 1,
 };
 
-static int
-find_word(const char *word, const char *const *words)
-{
-	for (int i = 0; words[i] != NULL; i++)
-		if (pg_strcasecmp(word, words[i]) == 0)
-			return i;
-	return -1;
-}
-
-static char *
-join_words(const char *const *words)
-{
-	StringInfoData list;
-
-	initStringInfo(&list);
-	for (int i = 0; words[i] != NULL; i++)
-		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "", words[i]);
-	return list.data;
-}
-
-/* A value as text: a string without its quotes, anything else as JSON. */
-static char *
-value_text(JsonbValue *value)
-{
-	if (value->type == jbvString)
-		return text_trimmed(value->val.string.val, value->val.string.len);
-	return JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0);
-}
-
-static void
-refuse(const Given *given, const char *hint)
-{
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("invalid value for setting \"%s\": \"%s\"", given->key,
-				   value_text(given->value)),
-			errhint("%s", hint));
-}
-
-static bool
-read_bool(const Given *given)
-{
-	bool result = false;
-
-	if (!parse_bool(value_text(given->value), &result))
-		refuse(given, "Valid values are: true, false.");
-	return result;
-}
-
-static int
-read_choice(const Given *given, const char *const *choices)
-{
-	int choice = find_word(value_text(given->value), choices);
-
-	if (choice < 0)
-		refuse(given, psprintf("Valid values are: %s.", join_words(choices)));
-	return choice;
-}
-
-static int64
-read_count(const Given *given, double max)
-{
-	double count;
-
-	if (!parse_real(value_text(given->value), &count, 0, NULL) || count < 1 ||
-		count > max || count != rint(count))
-		refuse(given, psprintf("Give a whole number from 1 to %.0f.", max));
-	return (int64) count;
-}
-
-static double
-read_ratio(const Given *given)
-{
-	double ratio;
-
-	if (!parse_real(value_text(given->value), &ratio, 0, NULL) || ratio <= 0 ||
-		ratio > 1000)
-		refuse(given, "Give a number above 0 and up to 1000, such as 0.2.");
-	return ratio;
-}
-
-static void
-name_setting(void *key)
-{
-	errcontext("setting \"%s\"", (const char *) key);
-}
-
-static double
-interval_usecs(const Interval *span)
-{
-	return ((double) span->month * DAYS_PER_MONTH + span->day) * USECS_PER_DAY +
-		   (double) span->time;
-}
-
-/* Whether a number has the unit "M", other than in ISO 8601's P3M. */
-static bool
-has_capital_m(const char *text)
-{
-	if (text[0] == 'P')
-		return false;
-	for (const char *m = text; (m = strchr(m, 'M')) != NULL; m++)
-		if (m > text && !isalpha((unsigned char) m[-1]) &&
-			!isalpha((unsigned char) m[1]))
-			return true;
-	return false;
-}
-
-static Interval *
-read_interval(const Given *given, bool zero_ok)
-{
-	ErrorContextCallback context = {error_context_stack, name_setting,
-									(void *) given->key};
-	char *text = value_text(given->value);
-	Interval *span;
-	double number;
-
-	/* PostgreSQL would take seconds, and a retention of 30 is meant as days. */
-	if (parse_real(text, &number, 0, NULL) && number != 0)
-		refuse(given, "Give an interval with its unit, such as \"50 ms\" or "
-					  "\"30 days\".");
-
-	/* It would take minutes, and a retention of 3M is meant as months. */
-	if (has_capital_m(text))
-		refuse(given, "Write \"months\" or \"minutes\" for M.");
-
-	error_context_stack = &context;
-	span = DatumGetIntervalP(
-		DirectFunctionCall3(interval_in, CStringGetDatum(text),
-							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
-	error_context_stack = context.previous;
-
-	if (span->month < 0 || span->day < 0 || span->time < 0 ||
-		(interval_usecs(span) == 0 && !zero_ok) ||
-		interval_usecs(span) > MAX_YEARS * DAYS_PER_YEAR * USECS_PER_DAY)
-		refuse(given, psprintf("Give a positive interval of at most %d years.",
-							   MAX_YEARS));
-	return span;
-}
-
-static int64
-read_duration(const Given *given, bool zero_ok)
-{
-	return (int64) interval_usecs(read_interval(given, zero_ok));
-}
-
-static bool
-is_none(const Given *given)
-{
-	return pg_strcasecmp(value_text(given->value), "none") == 0;
-}
-
 /* Read a unit, perhaps after a multiple: "ms", "10ms", "100 us". */
 static void
 read_time_unit(StreamSettings *settings, const Given *given)
 {
 	static const char *const units[] = {"s", "ms", "us", "ns", NULL};
-	char *text = value_text(given->value);
+	char *text = setting_text(given->value);
 	long multiple =
 		isdigit((unsigned char) *text) ? strtol(text, &text, 10) : 1;
-	int unit = find_word(text + strspn(text, " "), units);
+	int unit = setting_find_word(text + strspn(text, " "), units);
 
 	if (unit < 0 || multiple < 1 || multiple > MAX_TIME_MULTIPLE)
-		refuse(
+		setting_refuse(
 			given,
 			psprintf(
 				"Valid values are: %s, and multiples of them up to %d, such as 10ms.",
-				join_words(units), MAX_TIME_MULTIPLE));
+				setting_join_words(units), MAX_TIME_MULTIPLE));
 	settings->time_unit = TIME_UNIT_S + unit;
 	settings->time_multiple = (int) multiple;
 }
@@ -263,7 +103,7 @@ static List *
 read_partitions(const Given *given)
 {
 	static const char *const separators = "[]{}\", \t\r\n";
-	const char *next = value_text(given->value);
+	const char *next = setting_text(given->value);
 	Bitmapset *members = NULL;
 	List *partitions = NIL;
 	int member = -1;
@@ -286,8 +126,9 @@ read_partitions(const Given *given)
 		next = end;
 	}
 	if (*next != '\0' || members == NULL)
-		refuse(given, "Give \"all\", or partition numbers such as [0, 1] or "
-					  "\"0-3, 8\".");
+		setting_refuse(given,
+					   "Give \"all\", or partition numbers such as [0, 1] or "
+					   "\"0-3, 8\".");
 	while ((member = bms_next_member(members, member)) >= 0)
 		partitions = lappend_int(partitions, member);
 	return partitions;
@@ -307,61 +148,31 @@ read_field_names(const Given *given)
 	{
 		char *state;
 
-		for (char *name = strtok_r(value_text(value), "{,}", &state);
+		for (char *name = strtok_r(setting_text(value), "{,}", &state);
 			 name != NULL; name = strtok_r(NULL, "{,}", &state))
 			names = lappend(names, text_trimmed(name, strlen(name)));
 	}
 	else if (value->type != jbvBinary ||
 			 !JsonContainerIsArray(value->val.binary.data))
-		refuse(given, hint);
+		setting_refuse(given, hint);
 	else
 		for (uint32 i = 0; i < JsonContainerSize(value->val.binary.data); i++)
 		{
 			JsonbValue *name =
 				getIthJsonbValueFromContainer(value->val.binary.data, i);
 
-			names =
-				lappend(names, name->type == jbvString ? value_text(name) : "");
+			names = lappend(names,
+							name->type == jbvString ? setting_text(name) : "");
 		}
 
 	foreach (cell, names)
 		if (*(char *) lfirst(cell) == '\0' ||
 			strcmp(lfirst(cell), "message") == 0)
-			refuse(given, hint);
+			setting_refuse(given, hint);
 	if (list_length(names) > SERIES_MAX_LABELS)
-		refuse(given, psprintf("Give at most %d names.", SERIES_MAX_LABELS));
+		setting_refuse(given,
+					   psprintf("Give at most %d names.", SERIES_MAX_LABELS));
 	return names;
-}
-
-static bool
-is_object(const JsonbValue *value)
-{
-	return value->type == jbvBinary &&
-		   JsonContainerIsObject(value->val.binary.data);
-}
-
-/* The pairs of a JSON object, as a list of Given. */
-static List *
-object_pairs(JsonbContainer *object)
-{
-	JsonbIterator *iterator = JsonbIteratorInit(object);
-	JsonbIteratorToken token;
-	JsonbValue key;
-	List *pairs = NIL;
-
-	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
-	{
-		Given *pair;
-
-		if (token != WJB_KEY)
-			continue;
-		pair = palloc(sizeof(Given));
-		pair->key = value_text(&key);
-		pair->value = palloc(sizeof(JsonbValue));
-		JsonbIteratorNext(&iterator, pair->value, true);
-		pairs = lappend(pairs, pair);
-	}
-	return pairs;
 }
 
 static DownsampleTier *
@@ -373,14 +184,14 @@ read_tier(const char *key, const Given *pair)
 	Given width = {key, pair->value};
 	DownsampleTier *tier = palloc(sizeof(DownsampleTier));
 
-	*tier = (DownsampleTier){read_interval(&age, false),
-							 read_duration(&width, false)};
-	if (interval_usecs(tier->age) < USECS_PER_DAY)
-		refuse(
+	*tier = (DownsampleTier){setting_interval(&age, false),
+							 setting_duration(&width, false)};
+	if (setting_interval_usecs(tier->age) < USECS_PER_DAY)
+		setting_refuse(
 			&age,
 			"Give an age of at least 1 day. The keys are ages, and the values are widths.");
 	if (tier->width % USECS_PER_SEC != 0 || USECS_PER_DAY % tier->width != 0)
-		refuse(
+		setting_refuse(
 			&width,
 			"Give a width of whole seconds that divides a day, such as \"5 minutes\" or \"1 hour\".");
 	return tier;
@@ -389,8 +200,10 @@ read_tier(const char *key, const Given *pair)
 static int
 compare_ages(const ListCell *left, const ListCell *right)
 {
-	double a = interval_usecs(((const DownsampleTier *) lfirst(left))->age);
-	double b = interval_usecs(((const DownsampleTier *) lfirst(right))->age);
+	double a =
+		setting_interval_usecs(((const DownsampleTier *) lfirst(left))->age);
+	double b =
+		setting_interval_usecs(((const DownsampleTier *) lfirst(right))->age);
 
 	return (a > b) - (a < b);
 }
@@ -401,11 +214,11 @@ read_tiers(const Given *given)
 	List *tiers = NIL;
 	ListCell *cell;
 
-	if (!is_object(given->value))
-		refuse(
+	if (!setting_is_object(given->value))
+		setting_refuse(
 			given,
 			"Give ages and widths, such as {\"30 days\": \"5 minutes\", \"1 year\": \"1 hour\"}.");
-	foreach (cell, object_pairs(given->value->val.binary.data))
+	foreach (cell, setting_pairs(given->value->val.binary.data))
 		tiers = lappend(tiers, read_tier(given->key, lfirst(cell)));
 	list_sort(tiers, compare_ages);
 	for_each_from (cell, tiers, 1)
@@ -414,11 +227,11 @@ read_tiers(const Given *given)
 		int64 finer = ((DownsampleTier *) lfirst(cell - 1))->width;
 
 		if (compare_ages(cell - 1, cell) == 0)
-			refuse(given, "Give each age only once.");
+			setting_refuse(given, "Give each age only once.");
 		if (width <= finer)
-			refuse(given, "Give greater widths for greater ages.");
+			setting_refuse(given, "Give greater widths for greater ages.");
 		if (width % finer != 0)
-			refuse(
+			setting_refuse(
 				given,
 				"Give widths of which each is a multiple of the one before.");
 	}
@@ -433,7 +246,8 @@ check_ages(const StreamSettings *settings)
 	if (settings->downsample == NIL || settings->retention == NULL)
 		return;
 	oldest = llast(settings->downsample);
-	if (interval_usecs(oldest->age) >= interval_usecs(settings->retention))
+	if (setting_interval_usecs(oldest->age) >=
+		setting_interval_usecs(settings->retention))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg(
@@ -445,13 +259,13 @@ check_ages(const StreamSettings *settings)
 static SettingId
 find_setting(const char *key)
 {
-	int id = find_word(key, setting_keys);
+	int id = setting_find_word(key, setting_keys);
 
 	if (id < 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("unknown setting \"%s\"", key),
 				errhint("Valid settings are: %s, " SETTINGS_KAFKA_PREFIX "*.",
-						join_words(setting_keys)));
+						setting_join_words(setting_keys)));
 	return (SettingId) id;
 }
 
@@ -464,17 +278,18 @@ read_setting(StreamSettings *settings, const Given *given)
 	switch (find_setting(given->key))
 	{
 		case SETTING_BATCH_TIMEOUT:
-			settings->batch_timeout = read_duration(given, true);
+			settings->batch_timeout = setting_duration(given, true);
 			break;
 		case SETTING_CONSUMERS:
 			settings->consumers =
-				(int) read_count(given, SETTINGS_MAX_CONSUMERS);
+				(int) setting_count(given, SETTINGS_MAX_CONSUMERS);
 			break;
 		case SETTING_DOWNSAMPLE:
-			settings->downsample = is_none(given) ? NIL : read_tiers(given);
+			settings->downsample =
+				setting_is_none(given) ? NIL : read_tiers(given);
 			break;
 		case SETTING_ON_GAP:
-			settings->skip_gaps = read_choice(given, gap_choices) == 1;
+			settings->skip_gaps = setting_choice(given, gap_choices) == 1;
 			break;
 		case SETTING_OPTIONS:
 			/* Checked when it is set, and read by settings_options. */
@@ -483,42 +298,43 @@ read_setting(StreamSettings *settings, const Given *given)
 			settings->partitions = read_partitions(given);
 			break;
 		case SETTING_PAUSELESS:
-			settings->pauseless = read_bool(given);
+			settings->pauseless = setting_bool(given);
 			break;
 		case SETTING_TEMPORARY_RATIO:
-			settings->temporary_ratio = read_ratio(given);
+			settings->temporary_ratio = setting_ratio(given);
 			break;
 		case SETTING_TEMPORARY_TIMEOUT:
-			settings->temporary_timeout = read_duration(given, false);
+			settings->temporary_timeout = setting_duration(given, false);
 			break;
 		case SETTING_REDIS_LABELS:
 			settings->redis_labels = read_field_names(given);
 			break;
 		case SETTING_RETENTION:
-			if (!is_none(given))
-				settings->retention = read_interval(given, false);
+			if (!setting_is_none(given))
+				settings->retention = setting_interval(given, false);
 			break;
 		case SETTING_SEGMENT_ROWS:
-			settings->segment_rows = read_count(given, MAX_COUNT);
+			settings->segment_rows = setting_count(given, MAX_COUNT);
 			break;
 		case SETTING_SEGMENT_TIME:
-			settings->segment_time = read_duration(given, false);
+			settings->segment_time = setting_duration(given, false);
 			break;
 		case SETTING_SERIES_LIMIT:
-			settings->series_limit = read_count(given, MAX_COUNT);
+			settings->series_limit = setting_count(given, MAX_COUNT);
 			break;
 		case SETTING_START:
-			settings->start_latest = read_choice(given, starts) == 1;
+			settings->start_latest = setting_choice(given, starts) == 1;
 			break;
 		case SETTING_TIME_MAX_AHEAD:
-			settings->time_max_ahead =
-				is_none(given) ? SETTINGS_NO_LIMIT : read_duration(given, true);
+			settings->time_max_ahead = setting_is_none(given)
+										   ? SETTINGS_NO_LIMIT
+										   : setting_duration(given, true);
 			break;
 		case SETTING_TIME_UNIT:
 			read_time_unit(settings, given);
 			break;
 		case SETTING_ZERO_AT_START:
-			settings->zero_at_start = read_bool(given);
+			settings->zero_at_start = setting_bool(given);
 			break;
 	}
 }
@@ -549,7 +365,7 @@ settings_read(StreamSettings *settings, const char *format, Jsonb *given)
 		settings->zero_at_start = true;
 	}
 	settings->given = given;
-	foreach (cell, object_pairs(&given->root))
+	foreach (cell, setting_pairs(&given->root))
 	{
 		const Given *pair = lfirst(cell);
 		const char *property = settings_kafka_property(pair->key);
@@ -558,7 +374,8 @@ settings_read(StreamSettings *settings, const char *format, Jsonb *given)
 			settings->kafka = lappend(
 				settings->kafka,
 				makeDefElem(pstrdup(property),
-							(Node *) makeString(value_text(pair->value)), -1));
+							(Node *) makeString(setting_text(pair->value)),
+							-1));
 		else
 			read_setting(settings, pair);
 	}
@@ -568,10 +385,10 @@ settings_read(StreamSettings *settings, const char *format, Jsonb *given)
 static void
 check_options(const Given *given)
 {
-	List *texts = is_object(given->value)
-					  ? object_pairs(given->value->val.binary.data)
+	List *texts = setting_is_object(given->value)
+					  ? setting_pairs(given->value->val.binary.data)
 					  : list_make1((void *) given);
-	ErrorContextCallback context = {error_context_stack, name_setting,
+	ErrorContextCallback context = {error_context_stack, setting_error_context,
 									(void *) given->key};
 	ListCell *cell;
 
@@ -580,10 +397,11 @@ check_options(const Given *given)
 		JsonbValue *text = ((Given *) lfirst(cell))->value;
 
 		if (text->type != jbvString)
-			refuse(given, "Give a text of options, or an object of such texts "
-						  "by metric.");
+			setting_refuse(given,
+						   "Give a text of options, or an object of such texts "
+						   "by metric.");
 		error_context_stack = &context;
-		options_apply_to_grid(&(CrGridSpec){0}, value_text(text));
+		options_apply_to_grid(&(CrGridSpec){0}, setting_text(text));
 		error_context_stack = context.previous;
 	}
 }
@@ -620,7 +438,7 @@ build_object(List *pairs)
 void
 settings_change(StreamSettings *settings, const char *format, Jsonb *changes)
 {
-	List *pairs = settings->given ? object_pairs(&settings->given->root) : NIL;
+	List *pairs = settings->given ? setting_pairs(&settings->given->root) : NIL;
 	ListCell *cell;
 
 	if (changes != NULL && !JB_ROOT_IS_OBJECT(changes))
@@ -628,7 +446,7 @@ settings_change(StreamSettings *settings, const char *format, Jsonb *changes)
 				errmsg("settings must be a JSON object"),
 				errhint("Write them as '{\"segment.time\": \"10 minutes\"}'."));
 
-	foreach (cell, changes ? object_pairs(&changes->root) : NIL)
+	foreach (cell, changes ? setting_pairs(&changes->root) : NIL)
 	{
 		Given *pair = lfirst(cell);
 
@@ -657,10 +475,10 @@ settings_options(const StreamSettings *settings, const char *metric)
 {
 	JsonbValue *value = given_options(settings);
 
-	if (value != NULL && is_object(value))
+	if (value != NULL && setting_is_object(value))
 		value = getKeyJsonValueFromContainer(value->val.binary.data, metric,
 											 strlen(metric), NULL);
-	return value != NULL ? value_text(value) : "";
+	return value != NULL ? setting_text(value) : "";
 }
 
 List *
@@ -672,10 +490,10 @@ settings_options_metrics(const StreamSettings *settings)
 	JsonbIteratorToken token;
 	JsonbValue key;
 
-	if (value == NULL || !is_object(value))
+	if (value == NULL || !setting_is_object(value))
 		return NIL;
 
-	/* Not object_pairs: a name must match as it is written, spaces too. */
+	/* Not setting_pairs: a name must match as it is written, spaces too. */
 	iterator = JsonbIteratorInit(value->val.binary.data);
 	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
 		if (token == WJB_KEY)
