@@ -66,6 +66,37 @@ CREATE VIEW tenant AS SELECT * FROM s WHERE host = 'a';
 SELECT sum(increase) FROM rates('tenant', 'c', '1 hour');
 SELECT count(*) FROM rates('tenant', 'c', '1 hour', options => 'max_gap=5 min');
 SELECT max(max) FROM levels('tenant', 'g', '1 hour');
+CREATE VIEW doubled AS SELECT ts, metric, host, 2 * value AS value FROM s;
+SELECT max(max) FROM levels('doubled', 'g', '1 hour');
+SELECT count(*) FROM rates('doubled', 'c', '1 hour', options => 'max_gap=5 min');
+SELECT counter_series(ts, value) IS NULL FROM s WHERE metric = 'c';
+SELECT max(value) FROM s WHERE metric = 'g' AND value < 100 AND ts >= '2020-01-01 11:00';
+SELECT DISTINCT max(value) > 0 FROM s WHERE metric = 'g' GROUP BY floor(extract(epoch FROM ts) / 300);
+
+-- A late failed read falls from a sample that is gone.  Skipped or deleted, it leaves 59 steps of 60.
+INSERT INTO s (ts, metric, host, value) VALUES ('2020-01-01 11:30:30', 'c', 'a', 0);
+SELECT resets FROM rates('s', 'c', '1 hour', '2020-01-01 11:00');
+SELECT seal_stream('s');
+SELECT resets FROM rates('s', 'c', '1 hour', '2020-01-01 11:00');
+SELECT counter_increase(ts, value) > 0 FROM s WHERE metric = 'c' AND ts >= '2020-01-01 11:00';
+SELECT increase FROM rates('s', 'c', '1 hour', '2020-01-01 11:00', options => 'zeros=skip');
+SELECT counter_increase(ts, value, 'zeros=skip') FROM s WHERE metric = 'c' AND ts >= '2020-01-01 11:00';
+DELETE FROM s WHERE metric = 'c' AND ts = '2020-01-01 11:30:30';
+SELECT increase FROM rates('s', 'c', '1 hour', '2020-01-01 11:00');
+
+-- Whole buckets can be loaded again.
+BEGIN;
+DELETE FROM s WHERE metric = 'g' AND ts >= '2020-01-01 11:00' AND ts < '2020-01-01 12:00';
+INSERT INTO s (ts, metric, host, value)
+SELECT timestamptz '2020-01-01 11:00' + i * interval '1 min', 'g', 'a', 10 + 10 * (i % 2) FROM generate_series(0, 59) i;
+SELECT avg, samples FROM levels('s', 'g', '1 hour', '2020-01-01 11:00');
+ROLLBACK;
+
+-- A gauge's falls are gone, so it makes no exact counter.
+BEGIN;
+SELECT alter_stream('s', counters => '{c, g}', gauges => '{}');
+SELECT count(*) FROM rates('s', 'g', '1 hour', options => 'mixed=ignore');
+ROLLBACK;
 \set VERBOSITY default
 
 -- A peak can be deleted without loss.  A part of a bucket takes all its dropped samples with it.

@@ -67,6 +67,9 @@ BEGIN
 END $$;
 CREATE FUNCTION age_of(day date) RETURNS text RETURN (current_date - day) || ' days';
 
+-- Once a peak is deleted, the next highest value is no row, so only levels knows it.
+CREATE TABLE peaks (ts timestamptz);
+
 CREATE FUNCTION outcome(query text, relation text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     result text;
@@ -94,7 +97,8 @@ BEGIN ATOMIC
               ('levels', 20, $$SELECT * FROM levels('@@', %9$L, %2$L, %3$L, %4$L, %5$L, lookback => %8$L)$$),
               ('aggregates', 25, $$SELECT host, time_bucket(%2$L, ts), counter_increase(ts, value, %7$L), counter_rate(ts, value, %7$L)
                                    FROM @@ WHERE metric = %1$L AND ts >= coalesce(%3$L, timestamptz '-infinity') GROUP BY 1, 2$$),
-              ('extremes', 5, $$SELECT host, time_bucket(%2$L, ts), min(value), max(value), min(ts), max(ts)
+              ('extremes', 5, $$SELECT host, time_bucket(%2$L, ts), min(value), min(ts), max(ts),
+                                       CASE WHEN host <> 'steady' OR NOT EXISTS (TABLE peaks) THEN max(value) END
                                 FROM @@ WHERE metric = %9$L GROUP BY 1, 2$$)
           ) shapes (shape, count, template), generate_series(1, count) n, concat(seed, shape, n) s, pick(s, 'f', 'i') stream,
           format(template, pick(s || 'c', 'c', 'c', 'u'), width * pick(s || 'w', '1', '1', '3', '24')::int,
@@ -127,19 +131,18 @@ SELECT * FROM compare('tiers', '1 hour');
 
 -- Failed reads, a gauge's peaks, whole hours and a whole series are deleted.
 CALL everywhere($$DELETE FROM %I WHERE metric = 'c' AND host = 'dips' AND value = 0$$);
-CREATE TABLE peaks AS
+INSERT INTO peaks
 SELECT DISTINCT ON (date_trunc('hour', ts)) ts FROM truth WHERE metric = 'g' AND host = 'steady'
 ORDER BY date_trunc('hour', ts), value DESC, ts;
 CALL everywhere($$DELETE FROM %I WHERE metric = 'g' AND host = 'steady'
                   AND ts IN (SELECT ts FROM peaks WHERE mod(extract(minute FROM ts), 20) BETWEEN 2 AND 16)$$);
 CALL everywhere($$DELETE FROM %I WHERE host = 'gaps' AND ts >= '2020-01-01 22:00' AND ts < '2020-01-02 02:00'$$);
 CALL everywhere($$DELETE FROM %I WHERE host = 'wraps'$$);
--- The next highest value is no row, so only levels knows it.
-SELECT * FROM compare('deleted', '1 hour') WHERE shape <> 'extremes';
+SELECT * FROM compare('deleted', '1 hour');
 
 -- All of it to three hours.
 CALL thin('{"1 day": "3 hours"}');
-SELECT * FROM compare('again', '3 hours') WHERE shape <> 'extremes';
+SELECT * FROM compare('again', '3 hours');
 SELECT stream, days, days_left, samples_left FROM downsampling WHERE stream IN ('f'::regclass, 'i'::regclass) ORDER BY stream::text;
 
 DROP SCHEMA twin CASCADE;

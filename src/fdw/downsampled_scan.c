@@ -1,6 +1,6 @@
 /*
  * downsampled_scan.c
- *	  The warning for an aggregate whose result downsampling has changed.
+ *	  The warning for an aggregate or a DELETE that downsampling has changed.
  *
  * The rows of downsampled time are the samples that were kept.  Those give the
  * least and the greatest value of whole buckets.  A counter's figures also need
@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "executor/executor.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
@@ -17,6 +18,7 @@
 #include "fdw/value_calls.h"
 #include "glue/aggregate_call.h"
 #include "query/downsampled.h"
+#include "query/relation_sql.h"
 #include "query/value_aggregates.h"
 
 static bool
@@ -33,7 +35,6 @@ is_extreme(const ValueCall *call)
 	return aggregate == VALUE_AGGREGATE_MIN || aggregate == VALUE_AGGREGATE_MAX;
 }
 
-/* These give the rows themselves, and so say nothing of any others. */
 static bool
 is_series(const ValueCall *call)
 {
@@ -78,44 +79,102 @@ find_cut(const Downsampled *downsampled, const SeriesQuery *query,
 	return run;
 }
 
+static bool
+is_of_known_stream(const EState *estate)
+{
+	return estate->es_sourceText != NULL &&
+		   strncmp(estate->es_sourceText, KNOWN_STREAM_MARK,
+				   strlen(KNOWN_STREAM_MARK)) == 0;
+}
+
+/* Warn of an aggregate that whole buckets would not set right, if any. */
+static bool
+warn_of_aggregate(ForeignScanState *node, const Downsampled *downsampled)
+{
+	bool pushed = group_plan_is((ForeignScan *) node->ss.ps.plan);
+	const char *problem = "sees only the samples that downsampling has kept";
+	const char *hint;
+	Oid function;
+
+	if (OidIsValid(function = find_value_call(node, needs_every_sample)))
+		hint = "counter_rate.levels gives a gauge's true mean.";
+	else if (!is_of_known_stream(node->ss.ps.state) &&
+			 OidIsValid(function = find_value_call(node, is_series)))
+		hint =
+			"Give the stream itself to counter_rate.rates or levels. Otherwise max_gap takes downsampled steps for gaps, and a mean or a narrower bucket is not exact.";
+	else if (!pushed &&
+			 OidIsValid(function = find_value_call(node, is_counter)))
+	{
+		problem =
+			"is not pushed down, so it cannot tell downsampled steps from gaps";
+		hint =
+			"Use counter_rate.rates. The figures are right if there is no max_gap, and buckets are multiples of that width.";
+	}
+	else if (!pushed &&
+			 OidIsValid(function = find_value_call(node, is_extreme)))
+		hint =
+			"Use counter_rate.levels. The figures are right if there is no condition on value, and buckets are multiples of that width.";
+	else
+		return false;
+	warn_of_downsampling(downsampled, downsampled->runs,
+						 psprintf("%s %s", get_func_name(function), problem),
+						 hint);
+	return true;
+}
+
+/* Conditions that are left to the rows are those on values, or odd times. */
+static bool
+warn_of_delete(const Selection *selection, const Downsampled *downsampled)
+{
+	const SortedRun *run = selection->node->plan->qual != NIL
+							   ? downsampled->runs
+							   : find_cut(downsampled, &selection->query, NULL);
+
+	if (run != NULL)
+		warn_of_downsampling(
+			downsampled, run,
+			"DELETE finds only the samples that downsampling has kept",
+			"Dropped samples that meet its condition may still count. Whole buckets of that width go cleanly.");
+	return run != NULL;
+}
+
+static bool
+warn_of_result(Selection *selection, const Downsampled *downsampled,
+			   Calendar *calendar)
+{
+	ForeignScanState *node = (ForeignScanState *) selection->node;
+	const SortedRun *cut;
+
+	if (warn_of_aggregate(node, downsampled))
+		return true;
+	cut = find_cut(downsampled, &selection->query, calendar);
+	if (cut == NULL || !OidIsValid(find_value_call(node, needs_whole_buckets)))
+		return false;
+	warn_of_cut(downsampled, cut);
+	return true;
+}
+
 void
 warn_of_downsampled_rows(Selection *selection, Calendar *calendar)
 {
 	ForeignScanState *node = (ForeignScanState *) selection->node;
 	const SeriesQuery *query = &selection->query;
-	const SortedRun *cut;
 	Downsampled downsampled;
-	Oid function;
+	bool deletes;
 
 	if (selection->is_checked || selection->series == NIL || IsParallelWorker())
 		return;
-	selection->is_checked = !OidIsValid(find_value_call(node, is_any));
+	deletes = ExecRelationIsTargetRelation(
+		node->ss.ps.state, ((Scan *) node->ss.ps.plan)->scanrelid);
+	selection->is_checked =
+		!deletes && !OidIsValid(find_value_call(node, is_any));
 	if (selection->is_checked)
 		return;
 	downsampled =
 		downsampled_find(query->stream, query->snapshot, query->stream->name,
 						 query->since, query->until);
-	if (downsampled.count == 0)
-		return;
-	selection->is_checked = true;
-
-	if (OidIsValid(function = find_value_call(node, needs_every_sample)))
-		warn_of_downsampling(
-			&downsampled, downsampled.runs,
-			psprintf("%s sees only the samples that downsampling has kept",
-					 get_func_name(function)),
-			"counter_rate.levels gives a gauge's true mean.");
-	else if (!group_plan_is((ForeignScan *) node->ss.ps.plan) &&
-			 OidIsValid(function = find_value_call(node, is_counter)))
-		warn_of_downsampling(
-			&downsampled, downsampled.runs,
-			psprintf(
-				"%s is not pushed down, so it cannot tell downsampled steps from gaps",
-				get_func_name(function)),
-			"Use counter_rate.rates. The figures are right if there is no max_gap, and buckets are multiples of that width.");
-	else if ((cut = find_cut(&downsampled, query, calendar)) != NULL &&
-			 OidIsValid(find_value_call(node, needs_whole_buckets)))
-		warn_of_cut(&downsampled, cut);
-	else
-		selection->is_checked = false;
+	if (downsampled.count > 0)
+		selection->is_checked =
+			deletes ? warn_of_delete(selection, &downsampled)
+					: warn_of_result(selection, &downsampled, calendar);
 }

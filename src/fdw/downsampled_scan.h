@@ -1,6 +1,6 @@
 /*
  * downsampled_scan.h
- *	  The warning for an aggregate whose result downsampling has changed.
+ *	  The warning for an aggregate or a DELETE that downsampling has changed.
  */
 #ifndef FDW_DOWNSAMPLED_SCAN_H
 #define FDW_DOWNSAMPLED_SCAN_H

@@ -21,6 +21,7 @@
 #include "fdw/insert.h"
 #include "glue/compat.h"
 #include "glue/value.h"
+#include "query/downsampled.h"
 #include "store/catalog/metrics.h"
 #include "store/maintenance/expiry.h"
 #include "store/samples/batch.h"
@@ -37,6 +38,8 @@ typedef struct Insertion
 	TimestampTz earliest_time; /* that retention would keep */
 	TimestampTz latest_time;   /* that time.max.ahead allows */
 	int64 expired;			   /* samples before earliest_time */
+	CrTime first_time;		   /* of all the samples */
+	CrTime last_time;
 } Insertion;
 
 void
@@ -52,7 +55,8 @@ insert_begin(ModifyTableState *node, ResultRelInfo *target)
 	initStringInfo(&insertion->key);
 	insertion->stored = ExecInitExtraTupleSlot(
 		node->ps.state, insertion->columns->desc, &TTSOpsVirtual);
-	insertion->latest_time = DT_NOBEGIN;
+	insertion->latest_time = insertion->last_time = DT_NOBEGIN;
+	insertion->first_time = DT_NOEND;
 	insertion->earliest_time =
 		expiry_now(insertion->columns->stream, true).cutoff;
 	target->ri_FdwState = insertion;
@@ -258,6 +262,8 @@ check_time(Insertion *insertion, TimestampTz time)
 {
 	const Stream *stream = insertion->columns->stream;
 
+	insertion->first_time = Min(insertion->first_time, time);
+	insertion->last_time = Max(insertion->last_time, time);
 	insertion->expired += time < insertion->earliest_time;
 	if (likely(time <= insertion->latest_time))
 		return;
@@ -343,6 +349,8 @@ insert_finish(EState *estate, ResultRelInfo *target)
 
 	if (insertion->batch != NULL)
 		batch_end(insertion->batch);
+	notify_of_late_samples(insertion->columns->stream, insertion->first_time,
+						   insertion->last_time);
 	if (insertion->expired > 0)
 		ereport(
 			WARNING,

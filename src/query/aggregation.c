@@ -27,6 +27,7 @@ typedef struct Counter
 	CrBuffer held;			/* of CrSample, for the writer */
 	CrReducer *reducer;		/* for the others */
 	bool shares_reducer;	/* with an earlier counter */
+	CrSample thinned;		/* the latest that was near an omission */
 } Counter;
 
 struct Aggregation
@@ -53,6 +54,7 @@ struct Aggregation
 
 	CrBuffer omissions; /* of the group's series, if there is a counter */
 	bool has_hidden_gap;
+	bool has_hidden_fall;
 };
 
 static inline void
@@ -305,7 +307,7 @@ read_counter_values(Aggregation *aggregation, const SampleBatch *batch)
 }
 
 static void
-reduce_batch(Aggregation *aggregation, const Counter *counter,
+reduce_batch(Aggregation *aggregation, Counter *counter,
 			 const SampleBatch *batch, CrOmissions omissions)
 {
 	uint64 max_gap = counter->call.given.options.max_gap;
@@ -319,6 +321,10 @@ reduce_batch(Aggregation *aggregation, const Counter *counter,
 		cr_reducer_add(counter->reducer, batch->samples, batch->count);
 	if (max_gap > 0 && !aggregation->has_hidden_gap)
 		aggregation->has_hidden_gap = warn_of_hidden_gap(omissions, max_gap);
+	if (omissions.count > 0 && !aggregation->has_hidden_fall)
+		aggregation->has_hidden_fall = warn_of_hidden_falls(
+			aggregation->kind, &counter->call.given.options, &counter->thinned,
+			sample_batch_samples(batch), batch->count, omissions);
 }
 
 static void

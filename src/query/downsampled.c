@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "core/counter/step.h"
 #include "glue/report.h"
 #include "glue/value.h"
 #include "query/downsampled.h"
@@ -114,4 +115,58 @@ warn_of_hidden_gap(CrOmissions omissions, uint64 max_gap)
 		return true;
 	}
 	return false;
+}
+
+void
+warn_of_hidden_fall(CrTime time)
+{
+	ereport(
+		WARNING,
+		(errmsg("a reset in downsampled time is not exact"),
+		 errdetail(
+			 "A counter falls at %s, among samples that downsampling has dropped.",
+			 time_to_text(time)),
+		 errhint(
+			 "A sample came late, or the series was downsampled as a gauge. If that sample is wrong, delete it.")));
+}
+
+bool
+warn_of_hidden_falls(CrKind kind, const CrOptions *options, CrSample *previous,
+					 const CrSample *samples, size_t count,
+					 CrOmissions omissions)
+{
+	for (size_t i = 0; i < count; i++)
+	{
+		CrSample from = *previous;
+		CrSample to = samples[i];
+
+		if (to.value.whole == 0 && options->skip_zeros)
+			continue;
+		*previous = to;
+		if (to.value.whole < from.value.whole && from.time < to.time &&
+			cr_omissions_bridge(omissions, from.time, to.time,
+								CR_STEPS_UNKNOWN) &&
+			cr_step(kind, options, from, to).reset)
+		{
+			warn_of_hidden_fall(to.time);
+			return true;
+		}
+	}
+	return false;
+}
+
+void
+notify_of_late_samples(const Stream *stream, CrTime since, CrTime until)
+{
+	/* No age is below a day, and a counter's figures ignore a repeat. */
+	if (since > GetCurrentTimestamp() - USECS_PER_DAY || stream->gauges == NIL ||
+		downsampled_find(stream, NULL, stream->name, since, until).count == 0)
+		return;
+	ereport(
+		NOTICE,
+		(errmsg("the new samples reach into downsampled time of stream \"%s\"",
+				stream->name),
+		 errdetail(
+			 "Any that repeats a dropped sample now counts twice in a gauge's mean."),
+		 errhint("To load a stretch again, first delete its whole buckets.")));
 }

@@ -5,6 +5,7 @@
 #ifndef QUERY_DOWNSAMPLED_H
 #define QUERY_DOWNSAMPLED_H
 
+#include "core/counter/options.h"
 #include "core/downsample/omission.h"
 #include "glue/calendar.h"
 #include "store/samples/runs.h"
@@ -39,5 +40,23 @@ extern void warn_of_downsampling(const Downsampled *downsampled,
 
 /* Warn, and return true, if an omission may hold a longer step than max_gap. */
 extern bool warn_of_hidden_gap(CrOmissions omissions, uint64 max_gap);
+
+/*
+ * Thinning keeps a counter's falls out of its omissions.  One that is in an
+ * omission came late, or is a gauge's, and where it began is unknown.
+ */
+extern void warn_of_hidden_fall(CrTime time);
+
+/*
+ * Do that, and return true, if one of these samples ends such a fall.
+ * "previous" carries the last of them from call to call.
+ */
+extern bool warn_of_hidden_falls(CrKind kind, const CrOptions *options,
+								 CrSample *previous, const CrSample *samples,
+								 size_t count, CrOmissions omissions);
+
+/* For an INSERT, whose samples' times are in this range. */
+extern void notify_of_late_samples(const Stream *stream, CrTime since,
+								   CrTime until);
 
 #endif

@@ -63,6 +63,7 @@ typedef struct Rates
 	SourceReader *reader;
 	BucketRange given_range;
 	bool has_hidden_gap;
+	bool has_hidden_fall;
 
 	/* The current group. */
 	MemoryContext group_context;
@@ -209,6 +210,11 @@ read_series(Rates *rates, const Series *series, Purpose purpose,
 		rates->has_hidden_gap = warn_of_hidden_gap(cr_cursor_omissions(cursor),
 												   spec.options.max_gap);
 	ends = cr_grid_ends(rates->grid);
+	if (ends.hidden_fall != CR_NO_SINCE && !rates->has_hidden_fall)
+	{
+		warn_of_hidden_fall(ends.hidden_fall);
+		rates->has_hidden_fall = true;
+	}
 	bucket_range_to(&rates->range, series, ends.last_time);
 	rates->reader->release(rates->reader, cursor);
 	return ends;

@@ -225,6 +225,8 @@ query_text(const RelationSql *sql, const char *aggregates, List *matchers,
 	ListCell *cell;
 
 	initStringInfo(&query);
+	if (sql->origin.stream != NULL)
+		appendStringInfoString(&query, KNOWN_STREAM_MARK);
 	appendStringInfoString(&query, "SELECT r.metric::pg_catalog.text");
 	if (sql->labels.has_object)
 		appendStringInfo(&query, ", %s", LABELS_OBJECT);

@@ -14,6 +14,9 @@
 #include "query/relation_labels.h"
 #include "query/relation_origin.h"
 
+/* It begins a query of a known stream, whose caller warns of downsampling. */
+#define KNOWN_STREAM_MARK "/* of a stream */ "
+
 typedef struct RelationSql
 {
 	Oid relid;

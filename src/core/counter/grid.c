@@ -15,6 +15,9 @@
 #include "core/downsample/omission.h"
 #include "core/host.h"
 
+/* Reading the omissions at each restart would cost more than all the rest. */
+#define SHORT_FALL (90 * CR_SECOND)
+
 struct CrGrid
 {
 	CrGridSpec spec;
@@ -38,6 +41,7 @@ struct CrGrid
 
 	uint64_t omitted; /* by downsampling, up to "omitted_until" */
 	CrTime omitted_until;
+	CrTime hidden_fall;
 
 	bool has_samples;
 	bool ended_early;
@@ -213,6 +217,11 @@ read_step(CrGrid *grid)
 							grid->limits.max_duration))
 		grid->step = cr_step_bridged(grid->spec.kind, &grid->spec.options,
 									 grid->previous, grid->next);
+	if (grid->step.reset && grid->step.pace.duration > SHORT_FALL &&
+		cr_omissions_bridge(cr_cursor_omissions(grid->cursor),
+							grid->previous.time, grid->next.time,
+							CR_STEPS_UNKNOWN))
+		grid->hidden_fall = grid->next.time;
 	if (grid->step.reset || cr_validator_is_watching(&grid->validator))
 		cr_validator_step(&grid->validator,
 						  position_of(grid, grid->previous.time),
@@ -275,7 +284,7 @@ cr_grid_start(CrGrid *grid, const CrGridSpec *spec, CrCursor *cursor)
 	grid->stop = stop_time(spec);
 	grid->cursor = cursor;
 	grid->passed = grid->omitted = 0;
-	grid->omitted_until = CR_NO_SINCE;
+	grid->omitted_until = grid->hidden_fall = CR_NO_SINCE;
 	grid->previous = grid->next = (CrSample){0};
 	grid->has_next = grid->has_samples = grid->ended_early = false;
 	grid->ordinary = false;
@@ -776,7 +785,8 @@ cr_grid_ends(const CrGrid *grid)
 		.first_time = grid->first_time,
 		.last_time = grid->passed > 0 ? grid->previous.time : CR_NO_SINCE,
 		.next_time = grid->has_next ? grid->next.time : CR_NO_UNTIL,
-		.ended_early = grid->ended_early};
+		.ended_early = grid->ended_early,
+		.hidden_fall = grid->hidden_fall};
 
 	if (!grid->has_next && !grid->step.discarded && grid->step.pace.duration &&
 		grid->stale_time < grid->previous.time)

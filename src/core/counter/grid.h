@@ -101,6 +101,9 @@ typedef struct CrGridEnds
 	uint64_t last_step;
 	double last_speed;
 	bool ended_early; /* before the range, so that the step is unknown */
+
+	/* The end of a reset among samples that were dropped, or CR_NO_SINCE. */
+	CrTime hidden_fall;
 } CrGridEnds;
 
 typedef struct CrGrid CrGrid;

@@ -6,12 +6,14 @@
  * autovacuum.  They keep their empty pages for the next segment: truncation
  * needs an exclusive lock, which can cancel queries on a standby.  Only when an
  * old snapshot or a backfill has blown them up, when much has been deleted, or
- *seal_stream asks, do they shrink.  Only the end of a table can be cut off, so
- *rows are first moved from there into the free space.
+ * seal_stream asks, do they shrink.  Only the end of a table can be cut off, so
+ * rows are first moved from there into the free space.
  */
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "store/maintenance/horizon.h"
@@ -34,6 +36,14 @@
 /* The dictionary is made anew when it takes this many times its rows' bytes. */
 #define DICTIONARY_BLOAT 4
 #define DICTIONARY_SPARE_BYTES (256 * 1024)
+
+/* So is the runs' index, at this many times the bytes of its entries. */
+#define INDEX_BLOAT 4
+#define INDEX_BYTES_PER_ROW 40
+#define INDEX_SPARE_PAGES 8
+
+/* That reads all the runs while their readers wait, so they must be small. */
+#define REINDEX_MAX_PAGES 8192
 
 #define ROWS_PER_STEP 2048
 
@@ -198,6 +208,35 @@ renew_dictionary(const Stream *stream)
 							  "CLUSTER %1$s USING %1$s_id" INDEX_MARK));
 }
 
+static bool
+is_index_blown_up(Table *pages)
+{
+	Relation index = storage_open_index(pages, "series");
+	double size = (double) RelationGetNumberOfBlocks(index) - INDEX_SPARE_PAGES;
+
+	/* The vacuum that came just before has counted them. */
+	double rows = pages->relation->rd_rel->reltuples;
+
+	index_close(index, AccessShareLock);
+	return rows >= 0 &&
+		   size * BLCKSZ > INDEX_BLOAT * INDEX_BYTES_PER_ROW * rows;
+}
+
+/* An index that is left as it is uses its empty pages for later runs. */
+static bool
+renew_index(const Stream *stream)
+{
+	Table *pages = storage_open(&pages_table, stream->id, AccessShareLock);
+	bool due =
+		storage_pages(pages) <= REINDEX_MAX_PAGES && is_index_blown_up(pages);
+
+	storage_close(pages);
+	return !due ||
+		   storage_try_alter(&pages_table, stream->id, AccessExclusiveLock,
+							 "SET LOCAL max_parallel_maintenance_workers = 0;"
+							 "REINDEX TABLE %1$s");
+}
+
 void
 give_space_back(Maintenance *maintenance)
 {
@@ -219,7 +258,8 @@ give_space_back(Maintenance *maintenance)
 		!maintenance_begin(maintenance))
 		return;
 	storage_renew_empty(maintenance->stream->id);
-	if (renew_dictionary(maintenance->stream) && done)
+	if (renew_dictionary(maintenance->stream) && done &&
+		renew_index(maintenance->stream))
 		state->shrink_after = 0;
 	else
 		state->retry_at = GetCurrentTimestamp() + RETRY_DELAY;

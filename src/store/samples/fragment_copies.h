@@ -23,7 +23,7 @@ typedef struct FragmentCopies
 } FragmentCopies;
 
 /*
- * Begin a batch of fragments of one page, and return it, or NO_COPIES.
+ * Begin a batch with a page's fragment "index", and return it, or NO_COPIES.
  * "same_page" says that the last call was for this page too.
  */
 extern int32 fragment_copies_begin(FragmentCopies *copies,

@@ -28,6 +28,18 @@ is_autovacuumed(Relation relation)
 		   (options == NULL || options->autovacuum.enabled);
 }
 
+/*
+ * Whether a table of short rows has one page.  Reading it frees its dead rows,
+ * and a vacuum would add maps that take four pages.
+ */
+static bool
+is_tiny(Relation relation)
+{
+	return relation->rd_rel->relkind == RELKIND_RELATION &&
+		   !OidIsValid(relation->rd_rel->reltoastrelid) &&
+		   RelationGetNumberOfBlocks(relation) == 1;
+}
+
 static bool
 vacuum_table(Oid relid, bool shrink)
 {
