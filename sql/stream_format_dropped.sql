@@ -40,6 +40,10 @@ CALL feed('a,share=\\nas\backup n=1', 'a,path=C:\\ old n=2', 'a\=b n=3', 'a=b\,c
 -- The fields of a point share their labels, whatever the lengths of their names.
 CALL feed('a,z=1,y=,b=2 n=1,longer=2,' || repeat('x', 1023) || '=0,m=3', 'a,b=1,b=2 n=0,m=0');
 
+-- Only a space separates the parts of a line.  A name may hold what looks like one.
+CALL feed(E'a\tn=0\t1746525600', E'a,b=c\u00A0n=0 1746525600', E'a,b=c\u00A0d n=1,m',
+    E'a,b=c\td n=1');
+
 -- A unit may have a multiple.
 SELECT counter_rate.alter_stream('s', settings => '{"time.unit": "10ms"}');
 CALL feed('a n=1 176760720000', 'a n=2 176760720001.5', 'a n=0 18446744073709551615');
@@ -96,6 +100,11 @@ CALL feed($$# TYPE "a\"b" gauge
 -- A declaration that cannot be read is a reject, but prose is not.
 CALL feed(E'# TYPE a guage\n# TYPE b\n# TYPE\u00A0c gauge\n# TYPE d\u00A0gauge\n# TYPE e gauge too',
     E'# type "of thing\n# Types follow\n# TYPES\n#type\tf  Gauge\nf 0\n# TYPE g unknown\ng 1');
+
+-- What cannot be seen is no part of a name, unless that is quoted.
+CALL feed(E'a\u00A00 1746525600000', E'\u00A0\u00A0b 0', E'\u200Bc 0', E'\x1b[32md\x1b[0m 0',
+    E'e{f="g",\u00A0h="i"} 0', E'j 0\u202F000', E'#\u00A0TYPE k gauge',
+    E'#\u00A0a remark\ncafé.l-m{é="n"} 1\n{"o\u00A0p"} 2');
 
 -- A page counts seconds or milliseconds, and nothing finer.
 CALL feed(E'a 0 12345678901234567890.1\na 1 1746525600.5\na 2 1746525600000\n# EOF',

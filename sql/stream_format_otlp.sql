@@ -72,6 +72,11 @@ CALL send(request(gauge('a', $$
         {"kvlistValue": {"values": [{'z': {"boolValue": true}}, {'k': {"bytesValue": "AP8="}}]}}]}}}$$)));
 SELECT metric, key, l.value FROM s, jsonb_each_text(labels) l ORDER BY key COLLATE "C";
 
+-- Bytes in either alphabet, with or without padding: each is FB FF.
+CALL send(request(gauge('a', $${'a': {"bytesValue": "+/8="}}, {'b': {"bytesValue": "-_8="}},
+    {'c': {"bytesValue": "+/8"}}, {'d': {"bytesValue": "-_8"}}$$)));
+SELECT labels FROM s;
+
 -- The resource.  Requests may follow each other, as in the Collector's files.
 CALL send(E'\n' || request(gauge('a', $${'job': {"stringValue": "mine"}}$$) || ',' || gauge('b'), $$
         {'host.name': {"stringValue": "h"}}, {'service.name': {"stringValue": "cart"}},
@@ -93,6 +98,8 @@ SELECT count(*) FROM reasons;
 CALL send(request(gauge('first') || $$,
     {"name": "delta", "sum": {"aggregationTemporality": 1, "dataPoints": [{NOW, "asInt": 1}, {NOW, "asInt": 2}]}},
     {"name": "unsaid", "histogram": {"dataPoints": [{NOW, "count": 1}]}},
+    {"name": "unset", "sum": {"aggregationTemporality": "AGGREGATION_TEMPORALITY_UNSPECIFIED",
+        "dataPoints": [{NOW, "asInt": 1}]}},
     {"name": "wide", "exponentialHistogram": {"aggregationTemporality": 2,
         "dataPoints": [{NOW, "count": 1, "scale": -2, "positive": {"offset": -1, "bucketCounts": [1]}}]}},
     {"name": "odd", "gauge": {"dataPoints": [{"asInt": 1}, {NOW}]}},

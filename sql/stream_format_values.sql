@@ -70,8 +70,20 @@ CALL try('bigint', '{}', '"n":1,"ts":"%s"', '2026-12-05', '20261205', '25/12/202
     '2026-12-05 13:48 Nowhere/City', '2026-12-05 13:48 abc+3', '10000-01-01', '1e30');
 :times
 
+-- Spaces and signs of a locale.  Each of these is 13:48:11 on 25 December.
+CALL try('bigint', '{}', '"n":1,"ts":"%s"', 'Dec 25, 2026, 1:48:11\u202fPM',
+    '12/25/2026, 1:48:11\u202fPM', '2026-12-25\u00a013:48:11', '2026-12-25T08:48:11\u221205:00',
+    '25\u2009Dec\u20092026 08:48:11 UTC\u22125');
+SELECT ts, reason, count(*) FROM outcome GROUP BY 1, 2;
+
+-- Digits that spell a date and time, and some that only begin like one.
+CALL try('bigint', '{}', '"n":1,"ts":%s', '20261205134811', '20261205134811070',
+    '"20261205134811070"', '20261205134811.07', '"20261205134811.070000"', '2026120513',
+    '2026120513481', '2026120513.481107', '20261205', '"2026-12-05 13:48.5"');
+:times
+
 -- time.unit says what magnitude cannot.
-CALL try('bigint', '{"time.unit": "ms"}', '"n":1,"ts":%s', '1500', '"1500"', '20261205',
+CALL try('bigint', '{"time.unit": "ms"}', '"n":1,"ts":%s', '1500', '"1500"', '20261205', '20000101000000',
     '"2026-12-05T13:48:11Z"', '1796478491070000000');
 :times
 CALL try('bigint', '{"time.unit": "s"}', '"n":1,"ts":%s', '1500', '1796478491070');

@@ -208,7 +208,7 @@ unescape_parameter(char *text)
 
 /*
  * Influx's clients send a database, a bucket and more, which the path has
- * settled.  Elsewhere a misspelt "label" would mix the series of many hosts.
+ * settled.  But a misspelt "label" would mix the series of many hosts.
  */
 static void
 parse_query(Head *head, char *query)
@@ -227,6 +227,12 @@ parse_query(Head *head, char *query)
 			parse_label(head, value);
 		else if (influx && pg_strcasecmp(name, "precision") == 0)
 			parse_precision(head, value);
+		else if (influx && strcasestr(name, "label"))
+			refuse(
+				head, BAD_REQUEST,
+				psprintf(
+					"unknown parameter \"%s\"; write a label as label=name=value",
+					name));
 		else if (!influx && name[0] != '\0')
 			refuse(head, BAD_REQUEST,
 				   psprintf("unknown parameter \"%s\"; %s", name,
@@ -280,7 +286,8 @@ parse_content_encoding(Head *head, const char *header)
 {
 	const char *encoding = text_trimmed(header, strlen(header));
 
-	head->gzip = pg_strcasecmp(encoding, "gzip") == 0;
+	head->gzip = pg_strcasecmp(encoding, "gzip") == 0 ||
+				 pg_strcasecmp(encoding, "x-gzip") == 0;
 	head->snappy = pg_strcasecmp(encoding, "snappy") == 0;
 	if (!head->gzip && !head->snappy && encoding[0] != '\0' &&
 		pg_strcasecmp(encoding, "identity") != 0)

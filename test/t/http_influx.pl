@@ -57,4 +57,12 @@ is(
 	'a wrong token'
 );
 
+$token = create('labelled');
+like(
+	answer('/postgres/labelled/write?db=a&labels=host=b', $token, 'net\\ io bytes=1'),
+	qr/^400 .*unknown parameter \\"labels/,
+	'a misspelt label is not ignored with the other parameters'
+);
+is(held('labelled'), '', 'and nothing is stored without it');
+
 done_testing();

@@ -50,7 +50,8 @@ my @gzip = ('Content-Encoding' => 'GZIP');
 is(answer('/postgres/s', $token, gzipped(lines(5, 5000)) . gzipped(lines(5001, 5002)), @gzip),
 	'204 ', 'gzip, in two members');
 my @chunks = unpack '(a7)*', gzipped(lines(5003, 5100));
-is(answer('/postgres/s', $token, sub { shift @chunks }, @gzip), '204 ', 'and in small chunks');
+is(answer('/postgres/s', $token, sub { shift @chunks }, 'Content-Encoding' => 'x-gzip'),
+	'204 ', 'and in small chunks, by its other name');
 is(
 	answer('/postgres/s', $token, $_, @gzip),
 	"400 the body is not valid gzip\n",

@@ -9,6 +9,7 @@
 #include "utils/memutils.h"
 
 #include "ingest/format/fault.h"
+#include "ingest/format/invisible.h"
 
 /* How much of a message's text a reason quotes, and the room that may take. */
 #define QUOTE_BYTES 48
@@ -42,7 +43,13 @@ quote(Slice text, char *room)
 		if (IS_HIGHBIT_SET(byte) && GetDatabaseEncoding() == PG_UTF8)
 			size =
 				pg_encoding_verifymbchar(PG_UTF8, text.data + i, text.size - i);
-		if (size > 0)
+		if (size > 1 && invisible_size(text.data + i, text.data + text.size))
+		{
+			out += sprintf(out, "\\u%04x",
+						   utf8_to_unicode((const uint8 *) text.data + i));
+			i += size;
+		}
+		else if (size > 0)
 		{
 			memcpy(out, text.data + i, size);
 			out += size;

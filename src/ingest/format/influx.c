@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include "ingest/format/influx.h"
+#include "ingest/format/invisible.h"
 #include "ingest/format/lines.h"
 #include "ingest/format/record.h"
 #include "ingest/format/sample_time.h"
@@ -148,6 +149,20 @@ skip_value(Point *point, const char *p)
 	return NULL;
 }
 
+/* A line seems to lack fields if a tab or the like has joined them to a name.
+ */
+static void
+blame_false_space(const Point *point)
+{
+	for (const char *p = point->measurement.data + 1; p < point->fields; p++)
+		if (invisible_size(p, point->fields))
+		{
+			parser_forget_fault(point->parser);
+			lines_expected(point->parser, "a space", p, point->end);
+			return;
+		}
+}
+
 /* Check the syntax, and find the parts. */
 static bool
 read_point(Point *point, const char *p)
@@ -166,7 +181,11 @@ read_point(Point *point, const char *p)
 	p = point->fields = skip_blanks(p, point->end);
 	for (;;)
 	{
+		bool first = p == point->fields;
+
 		p = skip_key(point, p, "field=value");
+		if (!p && first)
+			blame_false_space(point);
 		p = p ? skip_value(point, p) : NULL;
 		if (!p)
 			return false;

@@ -297,7 +297,7 @@ json_item_time(Parser *parser, JsonItem item, TimestampTz *time)
 	Slice text = json_item_text(parser, item);
 
 	if (item.type == ITEM_NUMBER)
-		return time_read_epoch(parser, text, ANY_EPOCH_UNIT, time);
+		return time_read_number(parser, text, time);
 	if (item.type == ITEM_STRING)
 		return time_read_text(parser, text, time);
 	*time = parser->message_time;

@@ -270,14 +270,18 @@ static void
 read_comment(Parser *parser, Slice line)
 {
 	const char *end = slice_end(line);
-	const char *p = skip_blanks(line.data + 1, end);
+	const char *first = skip_blanks(line.data + 1, end);
+	const char *p = first;
 
+	while (p < end && invisible_size(p, end))
+		p = skip_blanks(p + invisible_size(p, end), end);
 	if (end - p <= 4)
 		return;
 	if (memcmp(p, "HELP", 4) == 0 || memcmp(p, "UNIT", 4) == 0)
 		read_description(parser, p + 4, end, *p == 'H');
 	else if ((memcmp(p, "TYPE", 4) == 0 || pg_strncasecmp(p, "TYPE", 4) == 0) &&
-			 !read_type(parser, p + 4, end) && memcmp(p, "TYPE", 4) == 0 &&
+			 (p > first || !read_type(parser, p + 4, end)) &&
+			 memcmp(p, "TYPE", 4) == 0 &&
 			 (is_blank(p[4]) || IS_HIGHBIT_SET(p[4])) && !goes_by_names(parser))
 	{
 		parser_fault_in(parser, "comment", line,

@@ -7,18 +7,24 @@
 #ifndef INGEST_FORMAT_PROMETHEUS_SYNTAX_H
 #define INGEST_FORMAT_PROMETHEUS_SYNTAX_H
 
+#include "ingest/format/invisible.h"
 #include "ingest/format/lines.h"
 
-/* A name ends at white space or at punctuation of the format. */
+/* Punctuation of the format */
 static const bool ends_name[256] = {
-	[' '] = true, ['\t'] = true, ['\r'] = true, ['{'] = true, ['}'] = true,
-	['"'] = true, [','] = true,	 ['='] = true,	['#'] = true};
+	[' '] = true, ['{'] = true, ['}'] = true, ['"'] = true,
+	[','] = true, ['='] = true, ['#'] = true};
 
+/*
+ * A name also ends at whatever cannot be seen.  Otherwise a no-break space
+ * would join the value to it, and the time would pass for the value.
+ */
 static inline const char *
 skip_name(const char *p, const char *end)
 {
-	while (p < end && !ends_name[(unsigned char) *p])
-		p++;
+	for (; p < end && !ends_name[(unsigned char) *p]; p++)
+		if (unlikely(*p < ' ' || *p > '~') && invisible_size(p, end))
+			break;
 	return p;
 }
 

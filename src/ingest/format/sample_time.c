@@ -18,6 +18,7 @@
 #include "glue/calendar.h"
 #include "glue/compat.h"
 #include "ingest/format/fault.h"
+#include "ingest/format/invisible.h"
 #include "ingest/format/number.h"
 #include "ingest/format/sample_time.h"
 
@@ -214,9 +215,14 @@ screen_field(char *field, int type, bool after_number)
 {
 	char word[TOKMAXLEN + 1];
 	size_t letters = strspn(field, "abcdefghijklmnopqrstuvwxyz");
+	const char *colon = strchr(field, ':');
 	int value;
 	int meaning;
 
+	/* The server takes 10:30.5 for minutes and seconds; ISO 8601 does not. */
+	if (type == DTK_TIME && colon && colon == strrchr(field, ':') &&
+		strchr(colon, '.'))
+		return "is ambiguous; write the time as hh:mm:ss";
 	if (letters == 0)
 		return NULL;
 	strlcpy(word, field, Min(letters + 1, sizeof(word)));
@@ -331,6 +337,28 @@ decode_in_any_order(Parser *parser, const char *text, TimestampTz *time)
 	return problem;
 }
 
+/* Java and JavaScript put a narrow space before AM.  Some locales use U+2212.
+ */
+static void
+copy_plainly(char *out, Slice text)
+{
+	const char *end = slice_end(text);
+
+	for (const char *p = text.data; p < end;)
+	{
+		bool minus = wide_character(p, end) == 0x2212;
+
+		if (minus || wide_space_size(p, end))
+		{
+			*out++ = minus ? '-' : ' ';
+			p += pg_utf_mblen((const unsigned char *) p);
+		}
+		else
+			*out++ = *p++;
+	}
+	*out = '\0';
+}
+
 static const char *
 read_any_spelling(Parser *parser, Slice text, TimestampTz *time)
 {
@@ -341,8 +369,7 @@ read_any_spelling(Parser *parser, Slice text, TimestampTz *time)
 
 	if (text.size > MAXDATELEN)
 		return not_a_time;
-	memcpy(copy, text.data, text.size);
-	copy[text.size] = '\0';
+	copy_plainly(copy, text);
 	respell(copy);
 
 	/* Workers always have the default; the caller of retry_rejects may not. */
@@ -386,6 +413,37 @@ is_compact_date(const Parser *parser, Slice text, const Decimal *number)
 		   two_digits(text.data) == 20;
 }
 
+/*
+ * YYYYMMDDhhmmss, alone or with milliseconds or a fraction.  As an epoch number
+ * that is in the 2600s, so it is a date even without quotes.
+ */
+static bool
+read_compact_time(const Parser *parser, Slice text, TimestampTz *time)
+{
+	const char *p = text.data;
+	char spelt[sizeof("YYYY-MM-DD hh:mm:ss.123456789")];
+	int rest = text.size - 14;
+
+	if (rest < 0 || two_digits(p) != 20 || rest > 10 ||
+		parser->time_unit != TIME_UNIT_BY_FORMAT ||
+		(rest != 0 && rest != 3 && p[14] != '.'))
+		return false;
+
+	int size =
+		snprintf(spelt, sizeof(spelt), "%.4s-%.2s-%.2s %.2s:%.2s:%.2s%s%.*s", p,
+				 p + 4, p + 6, p + 8, p + 10, p + 12,
+				 rest > 0 && p[14] != '.' ? "." : "", rest, p + 14);
+
+	return read_rfc3339((Slice){spelt, size}, time);
+}
+
+bool
+time_read_number(Parser *parser, Slice text, TimestampTz *time)
+{
+	return read_compact_time(parser, text, time) ||
+		   time_read_epoch(parser, text, ANY_EPOCH_UNIT, time);
+}
+
 bool
 time_read_text(Parser *parser, Slice text, TimestampTz *time)
 {
@@ -394,7 +452,7 @@ time_read_text(Parser *parser, Slice text, TimestampTz *time)
 	char spaced[sizeof("YYYYMMDD hhmmss")];
 
 	text = slice_trim(text);
-	if (read_rfc3339(text, time))
+	if (read_rfc3339(text, time) || read_compact_time(parser, text, time))
 		problem = NULL;
 	else if (!decimal_read(text, &number))
 		problem = read_any_spelling(parser, text, time);

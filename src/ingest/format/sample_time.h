@@ -36,6 +36,9 @@ typedef struct EpochUnits
 extern bool time_read_epoch(Parser *parser, Slice text, EpochUnits units,
 							TimestampTz *time);
 
+/* Such a number in any unit, or one that spells a date and time. */
+extern bool time_read_number(Parser *parser, Slice text, TimestampTz *time);
+
 /* A date and time in any usual spelling, or such a number. */
 extern bool time_read_text(Parser *parser, Slice text, TimestampTz *time);
 

@@ -354,7 +354,7 @@ attributes_translate(Parser *parser, Attributes *attributes)
 
 		if (label.name.size == 0)
 			return parser_fault_in(parser, "attribute", items[i].name,
-								   "has no letter or digit in its name");
+								   "has no ASCII letter or digit in its name");
 		while (same < kept && !slice_is(items[same].name, label.name))
 			same++;
 		if (same == kept)

@@ -214,15 +214,28 @@ put_string(Parser *parser, StringInfo out, int id, JsonItem item)
 	protobuf_end(out, start);
 }
 
+/* Protobuf's JSON allows the alphabet for URLs too, and needs no padding. */
 static bool
 put_base64(StringInfo out, int id, Slice text)
 {
 	int start = protobuf_begin(out, id);
-	int size = pg_b64_dec_len(text.size);
+	char *standard = palloc(text.size + 3);
+	int length = 0;
+	int size;
 
+	for (const char *p = text.data; p < slice_end(text); p++)
+		if (*p == '-' || *p == '_')
+			standard[length++] = *p == '-' ? '+' : '/';
+		else if (!is_space(*p))
+			standard[length++] = *p;
+	while (length % 4 != 0)
+		standard[length++] = '=';
+
+	size = pg_b64_dec_len(length);
 	enlargeStringInfo(out, size);
-	size = pg_b64_decode(text.data, text.size, (void *) (out->data + out->len),
-						 size);
+	size =
+		pg_b64_decode(standard, length, (void *) (out->data + out->len), size);
+	pfree(standard);
 	out->len += Max(size, 0);
 	protobuf_end(out, start);
 	return size >= 0;
@@ -280,6 +293,8 @@ temporality_number(Slice text)
 		return LITERAL(CppAsString2(TEMPORALITY_CUMULATIVE));
 	if (slice_is(text, LITERAL("AGGREGATION_TEMPORALITY_DELTA")))
 		return LITERAL(CppAsString2(TEMPORALITY_DELTA));
+	if (slice_is(text, LITERAL("AGGREGATION_TEMPORALITY_UNSPECIFIED")))
+		return LITERAL("0");
 	return text;
 }
 
@@ -296,7 +311,8 @@ put_scalar(Parser *parser, StringInfo out, const Field *field, JsonItem item)
 				put_string(parser, out, field->id, item);
 			return item.type == ITEM_STRING;
 		case FIELD_BASE64:
-			return put_base64(out, field->id, json_item_text(parser, item));
+			return item.type == ITEM_STRING &&
+				   put_base64(out, field->id, json_item_text(parser, item));
 		case FIELD_BOOL:
 			protobuf_put_varint(out, field->id, item.data[0] == 't');
 			return item.type == ITEM_BOOLEAN;

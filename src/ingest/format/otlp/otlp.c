@@ -177,7 +177,7 @@ name_metric(Request *request)
 	source->metric = contents(&request->metric_name);
 	return source->metric.size > 0 ||
 		   parser_fault_in(parser, "metric", metric->name,
-						   "has no letter or digit in its name");
+						   "has no ASCII letter or digit in its name");
 }
 
 static bool
