@@ -5,7 +5,7 @@ SET intervalstyle = 'postgres';
 SET jit = off;
 CREATE SCHEMA old;
 SET search_path = old, public, counter_rate;
-SELECT create_stream('s', labels => '{host, scraper}', counters => '{c}', gauges => '{g}');
+SELECT create_stream('s', labels => '{host, scraper}', counters => '{c}', gauges => '{g*}');
 
 CREATE FUNCTION refusal(settings jsonb) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -94,7 +94,7 @@ ROLLBACK;
 
 -- A gauge's falls are gone, so it makes no exact counter.
 BEGIN;
-SELECT alter_stream('s', counters => '{c, g}', gauges => '{}');
+SELECT alter_stream('s', add_counters => '{g}');
 SELECT count(*) FROM rates('s', 'g', '1 hour', options => 'mixed=ignore');
 ROLLBACK;
 \set VERBOSITY default

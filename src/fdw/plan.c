@@ -17,7 +17,6 @@
 #include "fdw/latest_plan.h"
 #include "fdw/plan.h"
 #include "glue/compat.h"
-#include "query/stream_stats.h"
 #include "store/samples/estimate.h"
 
 /* The pages of indexes that a pass visits whatever it selects. */
@@ -160,7 +159,7 @@ plan_rel_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	samples_estimate(stream->columns->stream, &stream->series, &rel->tuples);
 	stream->series = clamp_row_est(stream->series);
 	rel->tuples = clamp_row_est(rel->tuples);
-	stream->staged_pages = stream_staged_pages(stream->columns->stream);
+	stream->staged_pages = samples_staged_pages(stream->columns->stream);
 	rel->fdw_private = stream;
 	stream->latest =
 		pushes_all(rel) && latest_suffices(root, rel, stream->columns);

@@ -90,8 +90,9 @@ open_socket(const ListenAddress *address, int log_level)
 		freeaddrinfo(all);
 	}
 	if (fd < 0)
-		ereport(log_level, errmsg("counter_rate could not listen on %s: %s",
-								  listen_url, cause));
+		ereport(log_level, errcode(ERRCODE_SYSTEM_ERROR),
+				errmsg("counter_rate could not listen on %s: %s", listen_url,
+					   cause));
 	return fd;
 }
 
@@ -154,7 +155,8 @@ start_daemon(int fd, bool tls)
 		MHD_OPTION_END);
 
 	if (daemon == NULL)
-		ereport(ERROR, errmsg("libmicrohttpd could not serve %s", listen_url));
+		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
+				errmsg("libmicrohttpd could not serve %s", listen_url));
 	return daemon;
 }
 

@@ -99,8 +99,9 @@ control_stream_created(const Stream *stream)
 	tell_consumers(stream, true);
 }
 
-void
-control_require_labels(const Stream *stream)
+/* The inbox and the rejects must be able to hold a message's labels. */
+static void
+require_labels(const Stream *stream)
 {
 	if (rejects_have_labels_column(stream->id))
 		return;
@@ -138,7 +139,7 @@ control_stream_altered(const Stream *before, const Stream *after)
 	else
 		lock_ingest_exclusive(after->relid);
 	if (after->settings.redis_labels != NIL)
-		control_require_labels(after);
+		require_labels(after);
 	if (moves)
 	{
 		check_inbox_is_empty(after);
@@ -273,7 +274,7 @@ control_publish(const Stream *stream, const bytea *message, Slice labels)
 			 errmsg("stream \"%s\" does not read an inbox", stream->name),
 			 errhint("Send the message to its broker, or INSERT samples.")));
 	if (labels.size > 0)
-		control_require_labels(stream);
+		require_labels(stream);
 	inbox_add(stream->id, message, labels);
 	request_at_commit(stream->relid, 0, WORK_RUN | ASK_IF_SCHEDULED);
 }

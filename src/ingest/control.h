@@ -61,9 +61,4 @@ extern int64 control_retry_rejects(const Stream *stream);
 extern void control_publish(const Stream *stream, const bytea *message,
 							Slice labels);
 
-/*
- * Raise an error unless the inbox and the rejects can hold a message's labels.
- */
-extern void control_require_labels(const Stream *stream);
-
 #endif

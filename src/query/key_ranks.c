@@ -33,7 +33,7 @@ typedef struct Known
 #define SH_KEY key
 #define SH_HASH_KEY(table, key) \
 	hash_bytes((const unsigned char *) (key).data, (key).size)
-#define SH_EQUAL(table, a, b) (slice_compare(a, b) == 0)
+#define SH_EQUAL(table, a, b) slice_is(a, b)
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, entry) ((entry)->hash)
 #define SH_SCOPE static inline

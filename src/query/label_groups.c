@@ -87,7 +87,7 @@ append_all_labels(StringInfo key, const Series *series, const char *ignored)
 Slice
 label_groups_value(const Series *series, const char *name)
 {
-	Slice value = {"", 0};
+	Slice value = LITERAL("");
 
 	if (!series_label(series, name, &value) && strcmp(name, METRIC_LABEL) == 0)
 		return series_metric(series);

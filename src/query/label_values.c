@@ -43,7 +43,7 @@ list_from_index(const LabelValuesQuery *query, ValueReceiver receive, void *arg)
 		return false;
 	warn_of_unknown_names(source, NIL, query->matchers, NIL);
 	foreach (cell, values)
-		receive(arg, (Slice){lfirst(cell), (int) strlen(lfirst(cell))});
+		receive(arg, slice_of(lfirst(cell)));
 	return true;
 }
 

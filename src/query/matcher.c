@@ -65,7 +65,7 @@ matchers_accept(List *matchers, const Series *series)
 	foreach (cell, matchers)
 	{
 		const Matcher *matcher = lfirst(cell);
-		Slice value = {"", 0};
+		Slice value = LITERAL("");
 
 		if (matcher->label == NULL)
 			value = series_metric(series);
@@ -89,7 +89,7 @@ is_indexed(const Matcher *matcher)
 {
 	return matcher->regex == NULL && !matcher->negated &&
 		   (matcher->label == NULL ? matcher->values != NIL
-								   : !matcher_accepts(matcher, (Slice){"", 0}));
+								   : !matcher_accepts(matcher, LITERAL("")));
 }
 
 static void

@@ -41,7 +41,7 @@ const CrGridSpec *
 metric_specs_find(const MetricSpecs *specs, const Series *series)
 {
 	for (int i = 1; i < specs->count; i++)
-		if (slice_compare(specs->metrics[i], series_metric(series)) == 0)
+		if (slice_is(specs->metrics[i], series_metric(series)))
 			return &specs->specs[i];
 	return specs->specs;
 }

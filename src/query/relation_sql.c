@@ -201,7 +201,7 @@ append_condition(StringInfo query, const RelationSql *sql,
 		(matcher->regex != NULL && regex_for_sql(matcher->regex) == NULL))
 		return;
 	appendStringInfoString(query, " AND (");
-	if (matcher_accepts(matcher, (Slice){"", 0}))
+	if (matcher_accepts(matcher, LITERAL("")))
 		appendStringInfo(query, "%s IS NULL OR ", text);
 	appendStringInfo(query, "%s%s ", matcher->negated ? "NOT " : "", text);
 	if (matcher->regex != NULL)

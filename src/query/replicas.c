@@ -42,7 +42,7 @@ typedef struct ReplicaReader
 static Slice
 label_or_empty(const Series *series, const char *label)
 {
-	Slice value = {"", 0};
+	Slice value = LITERAL("");
 
 	series_label(series, label, &value);
 	return value;

@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "query/rescan_reader.h"
-#include "query/stream_stats.h"
 #include "store/samples/estimate.h"
 
 /* What that reader costs, in looks at a page that has nothing of use. */
@@ -50,7 +49,7 @@ rescan_reader_end(RescanReader *rescans)
 static double
 passes_needed(const Stream *stream)
 {
-	double pages = stream_staged_pages(stream);
+	double pages = samples_staged_pages(stream);
 	double series;
 	double samples;
 

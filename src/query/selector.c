@@ -218,7 +218,7 @@ requires_a_value(List *matchers)
 	ListCell *cell;
 
 	foreach (cell, matchers)
-		if (!matcher_accepts(lfirst(cell), (Slice){"", 0}))
+		if (!matcher_accepts(lfirst(cell), LITERAL("")))
 			return true;
 	return false;
 }

@@ -8,8 +8,8 @@
 
 #include "query/series_set.h"
 
-bool
-series_has_samples(Reader *reader, const Series *series)
+static bool
+has_rows(Reader *reader, const Series *series)
 {
 	CrCursor *cursor = series_open_rows(reader, series);
 	bool found = cr_cursor_next(cursor) != NULL;
@@ -37,7 +37,7 @@ narrow(List *all, Reader *probe, SeriesTest test, void *arg)
 		Series *series = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if ((probe == NULL || series_has_samples(probe, series)) &&
+		if ((probe == NULL || has_rows(probe, series)) &&
 			(test == NULL || test(arg, series)))
 			lfirst(list_nth_cell(all, kept++)) = series;
 	}

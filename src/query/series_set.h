@@ -54,9 +54,6 @@ series_open_rows(Reader *reader, const Series *series)
 	return cursor;
 }
 
-/* Whether a reader has any of those to give of a series. */
-extern bool series_has_samples(Reader *reader, const Series *series);
-
 /* For messages: its metric and labels. */
 extern char *series_name(const Series *series);
 

@@ -4,12 +4,9 @@
  */
 #include "postgres.h"
 
-#include "storage/bufmgr.h"
-
 #include "query/stream_stats.h"
 #include "store/catalog/progress.h"
 #include "store/samples/runs.h"
-#include "store/samples/staging.h"
 
 CrTime
 stream_newest_sample(const Stream *stream, Snapshot snapshot, CrTime now)
@@ -25,14 +22,4 @@ stream_newest_sample(const Stream *stream, Snapshot snapshot, CrTime now)
 			newest = Max(newest, progress->last_sample_time);
 	}
 	return newest;
-}
-
-double
-stream_staged_pages(const Stream *stream)
-{
-	Table *table = storage_open(&staging_table, stream->id, AccessShareLock);
-	double pages = RelationGetNumberOfBlocks(table->relation);
-
-	storage_close(table);
-	return pages;
 }

@@ -16,7 +16,4 @@
 extern CrTime stream_newest_sample(const Stream *stream, Snapshot snapshot,
 								   CrTime now);
 
-/* How many pages of staging a reader looks at, whatever it is to read. */
-extern double stream_staged_pages(const Stream *stream);
-
 #endif

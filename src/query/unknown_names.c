@@ -34,9 +34,8 @@ is_among(const NameSearch *search, List *series)
 		Slice value;
 
 		CHECK_FOR_INTERRUPTS();
-		if (search->is_label
-				? series_label(lfirst(cell), search->name, &value)
-				: slice_compare(series_metric(lfirst(cell)), name) == 0)
+		if (search->is_label ? series_label(lfirst(cell), search->name, &value)
+							 : slice_is(series_metric(lfirst(cell)), name))
 			return true;
 	}
 	return false;

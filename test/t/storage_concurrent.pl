@@ -12,23 +12,25 @@ use Test::More;
 my $rounds = $ENV{STORAGE_ROUNDS} // 60;
 my $node = start_node('concurrent', 'fsync = off');
 
-# A lot is 50 samples of each of 4 series, at times that interleave with other
-# lots'.  "lots" has those that a snapshot must see whole; one that is on its
-# way through the inbox may be seen too, and a deleted one must not be.  Two
-# sessions often delete the same lot, and between them must count it once.
+# A delivery is 50 samples of each of 4 series, at times that interleave with
+# those of others.  "deliveries" has those that a snapshot must see whole; one
+# that is on its way through the inbox may be seen too, and a deleted one must
+# not be.  Two sessions often delete the same one, and between them must count
+# it once.
 sql($node, <<'SQL');
 SELECT counter_rate.create_stream('s', labels => '{host}', counters => '{v}',
     value_type => 'bigint', settings => '{"segment.rows": 600}');
-CREATE TABLE lots (lot bigint PRIMARY KEY, state text, counted int DEFAULT 0);
-CREATE SEQUENCE lot;
-CREATE FUNCTION samples_of(lot bigint) RETURNS TABLE (ts timestamptz, host text, v bigint)
+CREATE TABLE deliveries (delivery bigint PRIMARY KEY, state text, counted int DEFAULT 0);
+CREATE SEQUENCE delivery;
+CREATE FUNCTION samples_of(delivery bigint) RETURNS TABLE (ts timestamptz, host text, v bigint)
 LANGUAGE sql AS $$
-    SELECT '2024-01-07'::timestamptz + i * interval '1 hour' + lot * interval '1 ms',
-           CASE WHEN h = 0 THEN 'own' || lot % 20 ELSE 'shared' || h END, lot
+    SELECT '2024-01-07'::timestamptz + i * interval '1 hour' + delivery * interval '1 ms',
+           CASE WHEN h = 0 THEN 'own' || delivery % 20 ELSE 'shared' || h END, delivery
     FROM generate_series(1, 50) i, generate_series(0, 3) h $$;
 CREATE VIEW faults AS
-SELECT lot, state, counted, n
-FROM lots FULL JOIN (SELECT value AS lot, count(*) AS n FROM s GROUP BY 1) s USING (lot)
+SELECT delivery, state, counted, n
+FROM deliveries
+FULL JOIN (SELECT value AS delivery, count(*) AS n FROM s GROUP BY 1) s USING (delivery)
 WHERE NOT CASE state WHEN 'there' THEN n IS NOT DISTINCT FROM 200
                      WHEN 'sent' THEN coalesce(n, 200) = 200
                      WHEN 'deleted' THEN n IS NULL AND counted = 200 ELSE false END;
@@ -41,23 +43,24 @@ $standby->append_conf('postgresql.conf', 'max_standby_streaming_delay = -1');
 $standby->start;
 
 my $publish = <<'SQL';
-INSERT INTO lots VALUES (nextval('lot'), 'sent') RETURNING lot \gset
-SELECT counter_rate.publish('s', string_agg(to_json(x)::text, ' ')) FROM samples_of(:lot) x \gset
+INSERT INTO deliveries VALUES (nextval('delivery'), 'sent') RETURNING delivery \gset
+SELECT counter_rate.publish('s', string_agg(to_json(x)::text, ' ')) FROM samples_of(:delivery) x \gset
 SELECT counter_rate.wait_for_stream('s') AS visible \gset
-UPDATE lots SET state = 'there' WHERE lot = :lot AND :'visible';
+UPDATE deliveries SET state = 'there' WHERE delivery = :delivery AND :'visible';
 SQL
 my $backfill = <<'SQL';
 BEGIN;
-INSERT INTO lots VALUES (nextval('lot'), 'there') RETURNING lot \gset
-INSERT INTO s (ts, host, value, metric) SELECT *, 'v' FROM samples_of(:lot);
+INSERT INTO deliveries VALUES (nextval('delivery'), 'there') RETURNING delivery \gset
+INSERT INTO s (ts, host, value, metric) SELECT *, 'v' FROM samples_of(:delivery);
 COMMIT;
 SQL
 my $delete = <<'SQL';
-SELECT coalesce(max(lot), 0) AS lot FROM (SELECT lot FROM lots WHERE state = 'there'
-                                          ORDER BY lot % 3 = 0, lot DESC LIMIT 1) chosen \gset
+SELECT coalesce(max(delivery), 0) AS delivery
+FROM (SELECT delivery FROM deliveries WHERE state = 'there'
+      ORDER BY delivery % 3 = 0, delivery DESC LIMIT 1) chosen \gset
 BEGIN;
-DELETE FROM s WHERE value = :lot;
-UPDATE lots SET state = 'deleted', counted = counted + :ROW_COUNT WHERE lot = :lot;
+DELETE FROM s WHERE value = :delivery;
+UPDATE deliveries SET state = 'deleted', counted = counted + :ROW_COUNT WHERE delivery = :delivery;
 COMMIT;
 SELECT pg_sleep(0.02) \gset
 SQL
@@ -97,9 +100,9 @@ is($output{$_}, '', "the $_ meets no fault") for sort keys %output;
 
 is(sql($node, "SELECT counter_rate.seal_stream('s'); $read"), 't', 'none is left in the end');
 is(
-	sql($node, "SELECT string_agg(DISTINCT state, ' ' ORDER BY state) FROM lots"),
+	sql($node, "SELECT string_agg(DISTINCT state, ' ' ORDER BY state) FROM deliveries"),
 	'deleted there',
-	'some lots were deleted, and some kept'
+	'some deliveries were deleted, and some kept'
 );
 is(sql($node, 'SELECT count(*) FROM counter_rate_storage.s1_layers'),
 	3, 'each of the three days has one run');

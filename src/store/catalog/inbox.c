@@ -182,8 +182,7 @@ inbox_last(int32 stream_id, InboxKey *key)
 	found = storage_next(rows);
 	if (found)
 		*key = current_key(rows);
-	storage_end_scan(rows);
-	storage_close(table);
+	storage_finish(rows);
 	return found;
 }
 
@@ -197,8 +196,7 @@ inbox_count(int32 stream_id, Snapshot snapshot)
 
 	while (storage_next(rows))
 		count++;
-	storage_end_scan(rows);
-	storage_close(table);
+	storage_finish(rows);
 
 	/* A query of the streams may go on to wait for their migration. */
 	UnlockRelationOid(relid, AccessShareLock);

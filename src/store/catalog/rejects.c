@@ -245,8 +245,7 @@ rejects_visit(int32 stream_id, Snapshot snapshot, RejectVisitor visit,
 
 	while (storage_next(scan))
 		visit_row(scan, visit, arg);
-	storage_end_scan(scan);
-	storage_close(table);
+	storage_finish(scan);
 }
 
 void
@@ -264,8 +263,7 @@ rejects_take(int32 stream_id, int consumer, RejectVisitor visit, void *arg)
 		visit_row(scan, visit, arg);
 		storage_delete(table, &scan->tid);
 	}
-	storage_end_scan(scan);
-	storage_close(table);
+	storage_finish(scan);
 }
 
 void

@@ -52,11 +52,17 @@ samples_in_runs(const Stream *stream, TableScan *scan)
 	return samples;
 }
 
+double
+samples_staged_pages(const Stream *stream)
+{
+	return pages_of(&staging_table, stream);
+}
+
 void
 samples_estimate(const Stream *stream, double *series, double *samples)
 {
 	Snapshot snapshot = ActiveSnapshotSet() ? GetActiveSnapshot() : NULL;
-	double staged = pages_of(&staging_table, stream) * STAGED_SAMPLES_PER_PAGE;
+	double staged = samples_staged_pages(stream) * STAGED_SAMPLES_PER_PAGE;
 
 	*series = dictionary_estimate(stream, snapshot);
 	*samples =

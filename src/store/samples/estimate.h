@@ -11,4 +11,7 @@
 extern void samples_estimate(const Stream *stream, double *series,
 							 double *samples);
 
+/* How many pages of staging a reader looks at, whatever it is to read. */
+extern double samples_staged_pages(const Stream *stream);
+
 #endif

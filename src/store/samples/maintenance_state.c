@@ -60,8 +60,7 @@ maintenance_state_read(const Stream *stream, Snapshot snapshot)
 			.garbage = DatumGetInt64(row[STATE_GARBAGE]),
 			.shrink_after = DatumGetInt64(row[STATE_SHRINK_AFTER]),
 			.retry_at = DatumGetTimestampTz(row[STATE_RETRY_AT])};
-	storage_end_scan(scan);
-	storage_close(table);
+	storage_finish(scan);
 	return state;
 }
 
@@ -83,8 +82,7 @@ maintenance_state_write(const Stream *stream, const MaintenanceState *state)
 		storage_update(table, &scan->tid, row, NULL);
 	else
 		storage_insert(table, row, NULL);
-	storage_end_scan(scan);
-	storage_close(table);
+	storage_finish(scan);
 }
 
 void

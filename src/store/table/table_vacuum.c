@@ -63,6 +63,11 @@ vacuum_table(Oid relid, bool shrink)
 	relation = try_table_open(relid, NoLock);
 	if (relation == NULL)
 		return true;
+	if (is_tiny(relation))
+	{
+		table_close(relation, NoLock);
+		return true;
+	}
 	/* Vacuum would wait five seconds for the lock that shrinking needs. */
 	in_use = shrink && !storage_is_idle(relid);
 	if (shrink && !in_use)
