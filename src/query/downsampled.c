@@ -159,7 +159,8 @@ void
 notify_of_late_samples(const Stream *stream, CrTime since, CrTime until)
 {
 	/* No age is below a day, and a counter's figures ignore a repeat. */
-	if (since > GetCurrentTimestamp() - USECS_PER_DAY || stream->gauges == NIL ||
+	if (since > GetCurrentTimestamp() - USECS_PER_DAY ||
+		stream->gauges == NIL ||
 		downsampled_find(stream, NULL, stream->name, since, until).count == 0)
 		return;
 	ereport(

@@ -58,8 +58,9 @@ is(
 );
 
 $token = create('labelled');
+my $answer = post($node, '/postgres/labelled/write?db=a&labels=host=b', $token, 'net\\ io bytes=1');
 like(
-	answer('/postgres/labelled/write?db=a&labels=host=b', $token, 'net\\ io bytes=1'),
+	"$answer->{status} $answer->{content}",
 	qr/^400 .*unknown parameter \\"labels/,
 	'a misspelt label is not ignored with the other parameters'
 );

@@ -26,12 +26,19 @@ for my $name (@streams)
 		$node, qq{
 		SELECT counter_rate.create_stream('$name', labels => '{host}', counters => '{c}',
 		    settings => '{"downsample": {"$age": "1 day"}}');
-		SELECT counter_rate.pause_stream('$name');
+		SELECT counter_rate.pause_stream('$name')}
+	);
+
+	# The history grows by 30 days at a time.  The queue of maintenance keeps the
+	# size of the largest backfill, which is a page for each hundred days or so.
+	my $batch = 30 * 960 / $hosts;
+	sql(
+		$node, qq{
 		INSERT INTO $name (ts, metric, host, value)
 		SELECT timestamptz '2020-01-02' - i * interval '90 s' * $hosts, 'c', host, 100000 - i
-		FROM generate_series(1, $hosts) host, generate_series(1, $days * 960 / $hosts) i;
+		FROM generate_series(1, $hosts) host, generate_series(($_ - 1) * $batch + 1, $_ * $batch) i;
 		SELECT counter_rate.seal_stream('$name')}
-	);
+	) for reverse 1 .. $days / 30;
 	my $runs = storage_table($node, $name, 'layers');
 	sql($node, "UPDATE $runs SET since = since - interval '2 hours'");
 }
@@ -99,9 +106,9 @@ sql(
 	SELECT counter_rate.create_stream('big', labels => '{host}', gauges => '{g}', value_type => 'bigint',
 	    settings => '{"segment.rows": 1000}');
 	INSERT INTO big (ts, metric, host, value)
-	SELECT timestamptz '2020-01-01' + i * interval '10 s' + hashint4(i * host) % 1000000 * interval '1 us',
+	SELECT timestamptz '2020-01-01' + i * interval '2 s' + hashint4(i * host) % 1000000 * interval '1 us',
 	       'g', host, hashint8extended(i, host)
-	FROM generate_series(1, 100) host, generate_series(1, 8000) i;
+	FROM generate_series(1, 100) host, generate_series(1, 30000) i;
 	SELECT counter_rate.seal_stream('big')}
 );
 my $pages = storage_table($node, 'big', 'packs');
@@ -117,6 +124,6 @@ wait_for($node, $index, 2);
 cmp_ok(sql($node, "SELECT counter_rate.stream_size('big')"),
 	'<', $raw / 20, 'thinning gives back the space of both, without seal_stream');
 is(sql($node, "SELECT sum(samples) FROM counter_rate.levels('big', 'g', '1 day')"),
-	800_000, 'and the new index finds every sample');
+	3_000_000, 'and the new index finds every sample');
 
 done_testing();

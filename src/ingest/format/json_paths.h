@@ -27,9 +27,9 @@ typedef struct Field
 
 typedef struct Scope
 {
-	Slice path;	  /* from the document, such as "ports[]" */
-	Field *array; /* in the scope around it */
-	List *fields; /* by path, so those within an object are adjacent */
+	Slice path;	   /* from the document, such as "ports[]" */
+	Field *array;  /* in the scope around it */
+	List *fields;  /* by path, so those within an object are adjacent */
 	List *metrics; /* those fields that are metrics */
 	List *inner;   /* of Scope */
 } Scope;
