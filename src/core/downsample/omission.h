@@ -42,8 +42,7 @@ typedef enum CrOmissionField
 	CR_OMISSION_FIELDS
 } CrOmissionField;
 
-/* Fill "samples", which has room for one each, and return how many there are.
- */
+/* Fill "samples", which has room for one each, and return their number. */
 extern size_t cr_omissions_write(CrKind kind, CrOmissions omissions,
 								 CrOmissionField field, CrSample *samples);
 

@@ -178,8 +178,7 @@ longest_usual_step(const Bucket *bucket)
 	return longest;
 }
 
-/* Keep the ends of the step that ends at a sample, and "margin" more each side.
- */
+/* Keep both ends of the step to a sample, and "margin" more on each side. */
 static void
 keep_step(Bucket *bucket, size_t index, size_t margin)
 {

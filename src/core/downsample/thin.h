@@ -4,9 +4,9 @@
  *
  * A counter keeps the first and the last sample of each bucket, both ends of
  * each long gap, and both ends of each fall with one more sample on either
- *side. The steps between those only rise, so they add up to the same under any
- *reset policy.  A gauge keeps its first, least, greatest and last two samples.
- *An omission stands for the rest.
+ * side.  The steps between those only rise, so they add up to the same under
+ * any reset policy.  A gauge keeps its first, least, greatest and last two
+ * samples.  An omission stands for the rest.
  */
 #ifndef CORE_DOWNSAMPLE_THIN_H
 #define CORE_DOWNSAMPLE_THIN_H

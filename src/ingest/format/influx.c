@@ -149,8 +149,7 @@ skip_value(Point *point, const char *p)
 	return NULL;
 }
 
-/* A line seems to lack fields if a tab or the like has joined them to a name.
- */
+/* A line seems to lack fields if a tab or the like joins them to a name. */
 static void
 blame_false_space(const Point *point)
 {

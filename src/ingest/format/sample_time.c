@@ -337,7 +337,9 @@ decode_in_any_order(Parser *parser, const char *text, TimestampTz *time)
 	return problem;
 }
 
-/* Java and JavaScript put a narrow space before AM.  Some locales use U+2212.
+/*
+ * Java and JavaScript put a narrow space before AM.  Some locales write the
+ * minus sign as U+2212.
  */
 static void
 copy_plainly(char *out, Slice text)

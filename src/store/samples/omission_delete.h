@@ -3,8 +3,8 @@
  *	  Which omissions go when samples are deleted.
  *
  * An omission goes with either of its ends, as nobody can tell any more which
- *of its samples a condition was meant for.  It stays when a sample between its
- *ends goes, as it never counted that one.
+ * of its samples a condition was meant for.  It stays when a sample between its
+ * ends goes, as it never counted that one.
  */
 #ifndef STORE_SAMPLES_OMISSION_DELETE_H
 #define STORE_SAMPLES_OMISSION_DELETE_H

@@ -46,8 +46,7 @@ typedef struct SortedRun
 	CrTime first_time;
 	CrTime last_time;
 
-	/* When it was written; RUN_MOVED if a DELETE converted it from version 1.
-	 */
+	/* This is RUN_MOVED if a DELETE converted the run from version 1. */
 	TimestampTz written_at;
 
 	/* An unfinished merge's inputs and output have the output's id. */

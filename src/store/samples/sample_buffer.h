@@ -15,10 +15,11 @@ typedef struct SampleBuffer SampleBuffer;
 /* One series in a sample buffer. */
 typedef struct BufferedSeries
 {
-	int64 id;		   /* its id or its number, as the user likes */
-	void *tag;		   /* the user's */
-	CrSample *samples; /* set by sample_buffer_sort: in order, without exact
-						  repeats */
+	int64 id;  /* its id or its number, as the user likes */
+	void *tag; /* the user's */
+
+	/* sample_buffer_sort sets these: in order, without exact repeats. */
+	CrSample *samples;
 	size_t count;
 } BufferedSeries;
 
