@@ -146,12 +146,6 @@ typedef TBMIterator CompatBitmapIterator;
 #define compat_bitmap_end tbm_end_iterate
 #endif
 
-#if PG_VERSION_NUM >= 170000
-#define compat_lock_is_mine(tag, mode) LockHeldByMe(tag, mode, false)
-#else
-#define compat_lock_is_mine LockHeldByMe
-#endif
-
 static inline bool
 compat_bitmap_next(CompatBitmapIterator *iterator, BlockNumber *block,
 				   OffsetNumber *offsets, int *count)

@@ -21,8 +21,7 @@
 enum
 {
 	DICTIONARY_ID, /* for a page, its last number with the sign bit set */
-	DICTIONARY_DATA,
-	DICTIONARY_COLUMNS
+	DICTIONARY_DATA
 };
 
 /* Without a pending list, the cost of a search never depends on vacuum. */

@@ -241,8 +241,8 @@ storage_is_used(const char *role, int32 stream_id)
 
 	SET_LOCKTAG_RELATION(tag, MyDatabaseId,
 						 get_relname_relid(NameStr(name), storage_namespace()));
-	return compat_lock_is_mine(&tag, AccessShareLock) ||
-		   compat_lock_is_mine(&tag, RowExclusiveLock);
+	return compat_lock_held(&tag, AccessShareLock) ||
+		   compat_lock_held(&tag, RowExclusiveLock);
 }
 
 bool

@@ -17,8 +17,7 @@ enum
 	CHUNK_FIRST_TIME,
 	CHUNK_LAST_TIME,
 	CHUNK_SAMPLES,
-	CHUNK_DATA,
-	CHUNK_COLUMNS
+	CHUNK_DATA
 };
 
 /* The data is a counter_series. */
