@@ -151,7 +151,7 @@ liveness_add_ends(Liveness *liveness, const Series *series,
 	else if (!ends->ended_early)
 		add_tail(liveness, ends);
 	else if (since <= ends->last_time ||
-			 cr_duration(ends->last_time, since) <= LONGEST_SILENCE)
+			 cr_elapsed(ends->last_time, since) <= LONGEST_SILENCE)
 		liveness->ended = lappend(liveness->ended, (Series *) series);
 }
 
@@ -287,7 +287,7 @@ liveness_assumed_speed(Liveness *liveness, CrTime time)
 static double
 seconds_between(CrTime from, CrTime to)
 {
-	return (double) cr_duration(from, to) / USECS_PER_SEC;
+	return (double) cr_elapsed(from, to) / USECS_PER_SEC;
 }
 
 static double
@@ -320,7 +320,7 @@ liveness_measure(Liveness *liveness, CrTime from, CrTime to, double *assumed)
 
 		if (start < end)
 		{
-			alive += cr_duration(start, end);
+			alive += cr_elapsed(start, end);
 			*assumed += assumed_amount(liveness, start, end);
 		}
 		if (span->to > to)

@@ -283,7 +283,7 @@ take_carried(Rates *rates, CrTime bucket)
 
 	while ((span = span_union_first(rates->carried)) && span->bucket == bucket)
 	{
-		covered += cr_duration(span->from, span->to);
+		covered += cr_elapsed(span->from, span->to);
 		span_union_pop(rates->carried);
 	}
 	return covered;
@@ -304,7 +304,7 @@ find_figures(Rates *rates, const Totals *totals, CrTime end, RatesRow *row)
 	else if (query->method == CR_CARRY)
 		row->covered = take_carried(rates, totals->bucket);
 	else
-		row->covered = cr_duration(totals->bucket, end);
+		row->covered = cr_elapsed(totals->bucket, end);
 	row->has_increase = true;
 	row->increase = checked_figure(totals->increase);
 	if (row->covered == 0)

@@ -326,7 +326,7 @@ cover(const CrGrid *grid, OpenBucket *open, CrTime from, CrTime to)
 		open->covered_from = from;
 	}
 	open->covered_to = to;
-	open->bucket->covered += cr_duration(from, to);
+	open->bucket->covered += cr_elapsed(from, to);
 }
 
 static void
@@ -352,7 +352,7 @@ static inline void
 live(CrGrid *grid, OpenBucket *open, CrTime from, CrTime to)
 {
 	note_alive(grid, from, to);
-	open->bucket->alive += cr_duration(from, to);
+	open->bucket->alive += cr_elapsed(from, to);
 }
 
 /* Whether the method gives the bucket all of the current step. */
@@ -387,7 +387,7 @@ add_step(CrGrid *grid, OpenBucket *open)
 	else if (from < to)
 	{
 		open->shares += cr_rate(step->pace.amount, step->pace.duration,
-								cr_duration(from, to));
+								cr_elapsed(from, to));
 		if (grid->spec.method == CR_INTERPOLATE)
 			cover(grid, open, from, to);
 	}
@@ -518,7 +518,7 @@ fill(CrGrid *grid, OpenBucket *open)
 static double
 seconds_between(CrTime from, CrTime to)
 {
-	return (double) cr_duration(from, to) / CR_SECOND;
+	return (double) cr_elapsed(from, to) / CR_SECOND;
 }
 
 /* Extend the increase towards the window's edges, as Prometheus 3 does. */
@@ -542,7 +542,7 @@ extrapolate(const CrGrid *grid, OpenBucket *open, CrTime end)
 	if (bucket->increase > 0)
 		head = fmin(head, span * (first / bucket->increase));
 	bucket->increase *= (span + head + tail) / span;
-	bucket->covered = cr_duration(bucket->start, end);
+	bucket->covered = cr_elapsed(bucket->start, end);
 	if (grid->spec.covers)
 		grid->spec.covers(grid->spec.arg, bucket->start, bucket->start, end);
 }
@@ -620,7 +620,7 @@ add_birth(const CrGrid *grid, const OpenBucket *open, CrTime end)
 	bucket->increase += amount;
 	bucket->weighted += amount;
 	if (grid->spec.method == CR_PROMETHEUS)
-		bucket->covered = cr_duration(bucket->start, end);
+		bucket->covered = cr_elapsed(bucket->start, end);
 }
 
 bool
@@ -671,7 +671,7 @@ share_of_step(CrKind kind, const CrSample *to, uint64_t duration)
 
 	if (duration == 0 || amount == 0)
 		return 0;
-	return cr_rate(amount, cr_duration(to[-1].time, to->time), duration);
+	return cr_rate(amount, cr_elapsed(to[-1].time, to->time), duration);
 }
 
 /*
@@ -692,7 +692,7 @@ fill_plain(CrKind kind, const CrSample *next, const CrSample *limit,
 		const CrSample *first = next;
 		const CrSample *last;
 		double shares = share_of_step(
-			kind, first, cr_duration(start, earlier(first->time, end)));
+			kind, first, cr_elapsed(start, earlier(first->time, end)));
 
 		/* A bucket mostly has as many samples as the one before it. */
 		next += length < limit - next ? length : limit - next;
@@ -704,7 +704,7 @@ fill_plain(CrKind kind, const CrSample *next, const CrSample *limit,
 
 		last = length == 0 || next->time == end ? next : next - 1;
 		if (last != next)
-			shares += share_of_step(kind, next, cr_duration(last->time, end));
+			shares += share_of_step(kind, next, cr_elapsed(last->time, end));
 		buckets[i].samples = length;
 		buckets[i].increase =
 			cr_value_as_double(kind,

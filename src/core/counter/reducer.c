@@ -26,7 +26,7 @@ end_run(CrSummary *summary, CrSample start)
 {
 	cr_sum_add(summary->kind, &summary->increase,
 			   cr_sum_between(summary->kind, start.value, summary->last.value));
-	summary->covered += cr_duration(start.time, summary->last.time);
+	summary->covered += cr_elapsed(start.time, summary->last.time);
 }
 
 static inline void
@@ -178,7 +178,7 @@ cr_reducer_add_thinned(CrReducer *reducer, const CrSample *samples,
 			continue;
 		reducer->newly_omitted = cr_omitted_between(
 			omissions, summary->last.time, reducer->held.time);
-		if (cr_duration(summary->last.time, reducer->held.time) >
+		if (cr_elapsed(summary->last.time, reducer->held.time) >
 				limits.max_duration &&
 			cr_omissions_bridge(omissions, summary->last.time,
 								reducer->held.time, limits.max_duration))

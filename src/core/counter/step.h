@@ -56,18 +56,11 @@ cr_step_bridged(CrKind kind, const CrOptions *options, CrSample from,
 	return cr_step(kind, &without_gaps, from, to);
 }
 
-/* Unsigned, as two timestamps can be more than 2^63 microseconds apart. */
-static inline uint64_t
-cr_duration(CrTime from, CrTime to)
-{
-	return (uint64_t) to - (uint64_t) from;
-}
-
 static inline CrPace
 cr_pace(CrKind kind, CrSample from, CrSample to)
 {
 	return (CrPace){cr_value_difference(kind, from.value, to.value),
-					cr_duration(from.time, to.time)};
+					cr_elapsed(from.time, to.time)};
 }
 
 /* Steps are compared by this, as in block.h.  No step is slower than any. */
@@ -116,7 +109,7 @@ cr_step_is_ordinary(CrKind kind, const CrLimits *limits, CrSample from,
 {
 	return to.value.whole >= from.value.whole &&
 		   to.value.whole <= limits->max_value.whole &&
-		   cr_duration(from.time, to.time) <= limits->max_duration &&
+		   cr_elapsed(from.time, to.time) <= limits->max_duration &&
 		   (limits->max_speed == INFINITY ||
 			cr_speed(cr_pace(kind, from, to)) <= limits->max_speed);
 }

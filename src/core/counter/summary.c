@@ -165,7 +165,7 @@ const char *
 cr_summary_problem(const CrSummary *summary)
 {
 	uint64_t steps = summary->samples - 1;
-	uint64_t span = cr_duration(summary->first.time, summary->last.time);
+	uint64_t span = cr_elapsed(summary->first.time, summary->last.time);
 
 	if (summary->kind != CR_WHOLE && summary->kind != CR_FLOAT)
 		return "the kind of value is unknown";
