@@ -148,6 +148,16 @@ cr_sample_equal(CrSample a, CrSample b)
 extern size_t cr_samples_earlier(const CrSample *samples, size_t count,
 								 CrTime time);
 
+/* Whether any of them is from "since" to "until", both included. */
+static inline bool
+cr_samples_any_within(const CrSample *samples, size_t count, CrTime since,
+					  CrTime until)
+{
+	size_t at = cr_samples_earlier(samples, count, since);
+
+	return at < count && samples[at].time <= until;
+}
+
 /*
  * Put samples in order and drop exact repeats; return how many remain.
  * Samples that are already in order cost one pass.

@@ -24,6 +24,7 @@
 #include "fdw/group_plan.h"
 #include "fdw/plan.h"
 #include "glue/aggregate_call.h"
+#include "glue/calendar.h"
 #include "glue/compat.h"
 #include "query/value_aggregates.h"
 
@@ -259,13 +260,8 @@ samples_per_bucket(const Grouping *grouping)
 	double seconds = DEFAULT_BUCKET_SECS;
 
 	if (IsA(width, Const) && !width->constisnull)
-	{
-		Interval *span = DatumGetIntervalP(width->constvalue);
-
-		seconds =
-			((double) span->month * DAYS_PER_MONTH + span->day) * SECS_PER_DAY +
-			(double) span->time / USECS_PER_SEC;
-	}
+		seconds = interval_usecs(DatumGetIntervalP(width->constvalue)) /
+				  USECS_PER_SEC;
 	return Max(seconds / TYPICAL_STEP_SECS, 1);
 }
 

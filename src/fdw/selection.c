@@ -115,15 +115,6 @@ selection_init(Selection *selection, PlanState *node, Oid relid, List *clauses)
 		CurrentMemoryContext, "counter_rate scan", ALLOCSET_DEFAULT_SIZES);
 }
 
-static void
-require_label(SeriesFilter *filter, char *name, List *values)
-{
-	LabelMatch *match = palloc(sizeof(LabelMatch));
-
-	*match = (LabelMatch){name, values};
-	filter->labels = lappend(filter->labels, match);
-}
-
 /* Only an object's strings can be labels; the recheck refuses the rest. */
 static void
 require_contained(SeriesFilter *filter, Jsonb *object)
@@ -138,7 +129,7 @@ require_contained(SeriesFilter *filter, Jsonb *object)
 		if (token == WJB_KEY)
 			name = pnstrdup(item.val.string.val, item.val.string.len);
 		else if (token == WJB_VALUE && item.type == jbvString)
-			require_label(
+			series_filter_require_label(
 				filter, name,
 				list_make1(pnstrdup(item.val.string.val, item.val.string.len)));
 	}
@@ -182,7 +173,7 @@ require_equal(SeriesFilter *filter, const Condition *condition, Datum operand)
 	}
 
 	if (condition->kind == CONDITION_LABEL)
-		require_label(filter, condition->label, texts);
+		series_filter_require_label(filter, condition->label, texts);
 	else if (condition->kind == CONDITION_METRIC)
 		filter->metrics = texts;
 	else

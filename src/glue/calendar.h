@@ -12,6 +12,14 @@
 /* The start of 1970, as a timestamp. */
 #define UNIX_EPOCH ((UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
 
+/* An interval's length in microseconds, with 30 days to a month. */
+static inline double
+interval_usecs(const Interval *span)
+{
+	return ((double) span->month * DAYS_PER_MONTH + span->day) * USECS_PER_DAY +
+		   (double) span->time;
+}
+
 typedef struct Calendar Calendar;
 
 /*

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "glue/calendar.h"
 #include "glue/value.h"
 #include "query/bucket_range.h"
 
@@ -37,13 +38,12 @@ check_length(const BucketRange *range)
 BucketRange
 bucket_range_make(CrTime since, CrTime until, const Interval *width)
 {
-	double days = (double) width->month * DAYS_PER_MONTH + width->day;
-	BucketRange range = {
-		.first.time = since == DT_NOBEGIN ? DT_NOEND : since,
-		.last.time = until == DT_NOEND ? DT_NOBEGIN : until - 1,
-		.since = since,
-		.until = until,
-		.longest = (days * USECS_PER_DAY + (double) width->time) * MAX_BUCKETS};
+	BucketRange range = {.first.time = since == DT_NOBEGIN ? DT_NOEND : since,
+						 .last.time =
+							 until == DT_NOEND ? DT_NOBEGIN : until - 1,
+						 .since = since,
+						 .until = until,
+						 .longest = interval_usecs(width) * MAX_BUCKETS};
 
 	check_length(&range);
 	return range;

@@ -93,15 +93,6 @@ is_indexed(const Matcher *matcher)
 }
 
 static void
-add_match(SeriesFilter *filter, char *label, List *values)
-{
-	LabelMatch *match = palloc(sizeof(LabelMatch));
-
-	*match = (LabelMatch){label, values};
-	filter->labels = lappend(filter->labels, match);
-}
-
-static void
 add_test(SeriesFilter *filter, Matcher *matcher)
 {
 	LabelTest *test = palloc(sizeof(LabelTest));
@@ -125,10 +116,11 @@ matchers_apply(SeriesQuery *query, List *matchers)
 		if (matcher->label != NULL && matcher->label[0] == '\0')
 		{
 			if (!test_value(matcher, ""))
-				add_match(&filter, matcher->label, NIL);
+				series_filter_require_label(&filter, matcher->label, NIL);
 		}
 		else if (is_indexed(matcher) && matcher->label != NULL)
-			add_match(&filter, matcher->label, matcher->values);
+			series_filter_require_label(&filter, matcher->label,
+										matcher->values);
 		else if (is_indexed(matcher) && filter.metrics == NIL)
 			filter.metrics = matcher->values;
 		else

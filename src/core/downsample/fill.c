@@ -7,9 +7,7 @@
 static bool
 has_any_within(const CrThinned *series, CrTime since, CrTime until)
 {
-	size_t at = cr_samples_earlier(series->samples, series->count, since);
-
-	return at < series->count && series->samples[at].time <= until;
+	return cr_samples_any_within(series->samples, series->count, since, until);
 }
 
 static bool

@@ -10,6 +10,7 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
+#include "glue/calendar.h"
 #include "glue/text.h"
 #include "store/catalog/setting_value.h"
 
@@ -103,13 +104,6 @@ setting_error_context(void *key)
 	errcontext("setting \"%s\"", (const char *) key);
 }
 
-double
-setting_interval_usecs(const Interval *span)
-{
-	return ((double) span->month * DAYS_PER_MONTH + span->day) * USECS_PER_DAY +
-		   (double) span->time;
-}
-
 /* Whether a number has the unit "M", other than in ISO 8601's P3M. */
 static bool
 has_capital_m(const char *text)
@@ -149,9 +143,8 @@ setting_interval(const Given *given, bool zero_ok)
 	error_context_stack = context.previous;
 
 	if (span->month < 0 || span->day < 0 || span->time < 0 ||
-		(setting_interval_usecs(span) == 0 && !zero_ok) ||
-		setting_interval_usecs(span) >
-			MAX_YEARS * DAYS_PER_YEAR * USECS_PER_DAY)
+		(interval_usecs(span) == 0 && !zero_ok) ||
+		interval_usecs(span) > MAX_YEARS * DAYS_PER_YEAR * USECS_PER_DAY)
 		setting_refuse(given,
 					   psprintf("Give a positive interval of at most %d years.",
 								MAX_YEARS));
@@ -161,7 +154,7 @@ setting_interval(const Given *given, bool zero_ok)
 int64
 setting_duration(const Given *given, bool zero_ok)
 {
-	return (int64) setting_interval_usecs(setting_interval(given, zero_ok));
+	return (int64) interval_usecs(setting_interval(given, zero_ok));
 }
 
 bool

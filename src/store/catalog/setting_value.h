@@ -34,7 +34,6 @@ extern double setting_ratio(const Given *given);
 
 /* An error context callback, whose argument is the key. */
 extern void setting_error_context(void *key);
-extern double setting_interval_usecs(const Interval *span);
 extern Interval *setting_interval(const Given *given, bool zero_ok);
 
 /* In microseconds, with 30 days to a month. */

@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "glue/calendar.h"
 #include "glue/compat.h"
 #include "glue/options.h"
 #include "glue/text.h"
@@ -186,7 +187,7 @@ read_tier(const char *key, const Given *pair)
 
 	*tier = (DownsampleTier){setting_interval(&age, false),
 							 setting_duration(&width, false)};
-	if (setting_interval_usecs(tier->age) < USECS_PER_DAY)
+	if (interval_usecs(tier->age) < USECS_PER_DAY)
 		setting_refuse(
 			&age,
 			"Give an age of at least 1 day. The keys are ages, and the values are widths.");
@@ -200,10 +201,8 @@ read_tier(const char *key, const Given *pair)
 static int
 compare_ages(const ListCell *left, const ListCell *right)
 {
-	double a =
-		setting_interval_usecs(((const DownsampleTier *) lfirst(left))->age);
-	double b =
-		setting_interval_usecs(((const DownsampleTier *) lfirst(right))->age);
+	double a = interval_usecs(((const DownsampleTier *) lfirst(left))->age);
+	double b = interval_usecs(((const DownsampleTier *) lfirst(right))->age);
 
 	return (a > b) - (a < b);
 }
@@ -246,8 +245,7 @@ check_ages(const StreamSettings *settings)
 	if (settings->downsample == NIL || settings->retention == NULL)
 		return;
 	oldest = llast(settings->downsample);
-	if (setting_interval_usecs(oldest->age) >=
-		setting_interval_usecs(settings->retention))
+	if (interval_usecs(oldest->age) >= interval_usecs(settings->retention))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg(

@@ -114,14 +114,6 @@ subtract(CrSample *samples, size_t count, const BufferedSeries *doomed)
 	return kept;
 }
 
-static bool
-has_any_within(const BufferedSeries *doomed, CrTime since, CrTime until)
-{
-	size_t at = cr_samples_earlier(doomed->samples, doomed->count, since);
-
-	return at < doomed->count && doomed->samples[at].time <= until;
-}
-
 static void
 row_has_moved(void)
 {
@@ -152,7 +144,8 @@ find_survivors(SampleDelete *deletion, const PageRow *row,
 		size_t count;
 		size_t kept;
 
-		if (!has_any_within(doomed, row->first_time, row->last_time))
+		if (!cr_samples_any_within(doomed->samples, doomed->count,
+								   row->first_time, row->last_time))
 			continue;
 		page_decode(page, i, deletion->stream->kind, &samples);
 		count = samples.size / sizeof(CrSample);

@@ -13,9 +13,7 @@
 static bool
 has_any_within(const BufferedSeries *doomed, CrTime since, CrTime until)
 {
-	size_t at = cr_samples_earlier(doomed->samples, doomed->count, since);
-
-	return at < doomed->count && doomed->samples[at].time <= until;
+	return cr_samples_any_within(doomed->samples, doomed->count, since, until);
 }
 
 static CrOmissions

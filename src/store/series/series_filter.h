@@ -36,4 +36,14 @@ typedef struct SeriesFilter
 	List *tests; /* of LabelTest */
 } SeriesFilter;
 
+/* Add a LabelMatch, which points to the name and the values. */
+static inline void
+series_filter_require_label(SeriesFilter *filter, char *name, List *values)
+{
+	LabelMatch *match = palloc(sizeof(LabelMatch));
+
+	*match = (LabelMatch){name, values};
+	filter->labels = lappend(filter->labels, match);
+}
+
 #endif
