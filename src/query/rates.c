@@ -152,13 +152,13 @@ add_bucket(Rates *rates, const CrBucket *bucket, Purpose purpose)
 }
 
 static void
-add_plain_buckets(Rates *rates, const Series *series)
+add_ordinary_buckets(Rates *rates, const Series *series)
 {
-	CrPlainBucket buckets[64];
+	CrOrdinaryBucket buckets[64];
 	size_t count;
 
-	while ((count = cr_grid_next_plain(rates->grid, buckets,
-									   lengthof(buckets))) > 0)
+	while ((count = cr_grid_next_ordinary(rates->grid, buckets,
+										  lengthof(buckets))) > 0)
 	{
 		CHECK_FOR_INTERRUPTS();
 		for (size_t i = 0; i < count; i++)
@@ -203,7 +203,7 @@ read_series(Rates *rates, const Series *series, Purpose purpose,
 		CHECK_FOR_INTERRUPTS();
 		add_bucket(rates, &bucket, purpose);
 		if (purpose == READ_FIGURES)
-			add_plain_buckets(rates, series);
+			add_ordinary_buckets(rates, series);
 	}
 	cr_grid_finish(rates->grid, verdict);
 	if (spec.options.max_gap > 0 && !rates->has_hidden_gap)

@@ -288,7 +288,7 @@ buckets_equal(const CrBucket *a, const CrBucket *b)
 		   same_bits(a->weighted, b->weighted);
 }
 
-/* Return how many buckets came as plain ones. */
+/* Return how many buckets came as ordinary ones. */
 static size_t
 compare_plain(CrGrid *fast, CrGrid *slow, CrTime width)
 {
@@ -298,16 +298,17 @@ compare_plain(CrGrid *fast, CrGrid *slow, CrTime width)
 
 	for (;;)
 	{
-		CrPlainBucket plain[20];
-		size_t count = cr_grid_next_plain(fast, plain, 1 + random_below(20));
+		CrOrdinaryBucket ordinary[20];
+		size_t count =
+			cr_grid_next_ordinary(fast, ordinary, 1 + random_below(20));
 
 		for (size_t i = 0; i < count; i++)
 		{
 			CHECK(cr_grid_next(slow, &expected));
-			bucket =
-				(CrBucket){plain[i].start,	  width,
-						   plain[i].increase, plain[i].samples,
-						   .alive = width,	  .weighted = plain[i].increase};
+			bucket = (CrBucket){
+				ordinary[i].start,	  width,
+				ordinary[i].increase, ordinary[i].samples,
+				.alive = width,		  .weighted = ordinary[i].increase};
 			CHECK(buckets_equal(&bucket, &expected));
 		}
 		total += count;
@@ -323,9 +324,9 @@ compare_plain(CrGrid *fast, CrGrid *slow, CrTime width)
 }
 
 static void
-plain_buckets_have_the_same_bits(void)
+ordinary_buckets_have_the_same_bits(void)
 {
-	size_t plain = 0;
+	size_t ordinary = 0;
 
 	for (int i = 0; i < CASES; i++)
 	{
@@ -345,7 +346,7 @@ plain_buckets_have_the_same_bits(void)
 			spec.arg = &rulers[k];
 			grids[k] = start(&spec, bytes, i % 2);
 		}
-		plain += compare_plain(grids[0], grids[1], rulers[0].width);
+		ordinary += compare_plain(grids[0], grids[1], rulers[0].width);
 		for (int k = 0; k < 2; k++)
 			cr_grid_finish(grids[k], &verdicts[k]);
 		CHECK(verdicts_equal(&verdicts[0], &verdicts[1]));
@@ -354,7 +355,7 @@ plain_buckets_have_the_same_bits(void)
 			  cr_grid_ends(grids[1]).last_speed);
 		host_reclaim();
 	}
-	CHECK(plain > 10 * CASES);
+	CHECK(ordinary > 10 * CASES);
 }
 
 static void
@@ -427,7 +428,7 @@ int
 main(void)
 {
 	RUN(agrees_with_the_oracle);
-	RUN(plain_buckets_have_the_same_bits);
+	RUN(ordinary_buckets_have_the_same_bits);
 	RUN(gives_the_verdict_of_the_reducer);
 	RUN(only_falls_are_decoded);
 	return check_done();

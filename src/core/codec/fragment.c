@@ -48,7 +48,7 @@ walk_on(Walk *walk)
 }
 
 bool
-cr_fragment_is_plain(const CrFragment *fragment)
+cr_fragment_is_short(const CrFragment *fragment)
 {
 	CrReader in = fragment->bytes;
 

@@ -20,7 +20,7 @@ typedef struct CrFragment
 } CrFragment;
 
 /* Whether it is one block without statistics, so best decoded at once. */
-extern bool cr_fragment_is_plain(const CrFragment *fragment);
+extern bool cr_fragment_is_short(const CrFragment *fragment);
 
 /* The times of the first and the last sample. */
 extern void cr_fragment_ends(const CrFragment *fragment, CrTime *first,

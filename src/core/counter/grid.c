@@ -680,8 +680,8 @@ share_of_step(CrKind kind, const CrSample *to, uint64_t duration)
  * the end of the last.  Return the first sample after them.
  */
 CR_INLINE const CrSample *
-fill_plain(CrKind kind, const CrSample *next, const CrSample *limit,
-		   CrPlainBucket *buckets, size_t count, CrTime last_end)
+fill_ordinary(CrKind kind, const CrSample *next, const CrSample *limit,
+			  CrOrdinaryBucket *buckets, size_t count, CrTime last_end)
 {
 	ptrdiff_t length = 0;
 
@@ -715,7 +715,7 @@ fill_plain(CrKind kind, const CrSample *next, const CrSample *limit,
 }
 
 size_t
-cr_grid_next_plain(CrGrid *grid, CrPlainBucket *buckets, size_t room)
+cr_grid_next_ordinary(CrGrid *grid, CrOrdinaryBucket *buckets, size_t room)
 {
 	const CrGridSpec *spec = &grid->spec;
 	CrTime start = grid->start;
@@ -741,8 +741,8 @@ cr_grid_next_plain(CrGrid *grid, CrPlainBucket *buckets, size_t room)
 
 	first = &grid->samples[grid->index - 1];
 	next = spec->kind == CR_FLOAT
-			   ? fill_plain(CR_FLOAT, first, limit, buckets, count, start)
-			   : fill_plain(CR_WHOLE, first, limit, buckets, count, start);
+			   ? fill_ordinary(CR_FLOAT, first, limit, buckets, count, start)
+			   : fill_ordinary(CR_WHOLE, first, limit, buckets, count, start);
 	note_alive(grid, grid->start, start);
 	grid->start = start;
 	grid->passed += next - first;

@@ -77,13 +77,13 @@ typedef struct CrBucket
 	double weighted;
 } CrBucket;
 
-/* A bucket that counted steps cover wholly, with no reset among them. */
-typedef struct CrPlainBucket
+/* A bucket that ordinary steps cover wholly; see step.h. */
+typedef struct CrOrdinaryBucket
 {
 	CrTime start;
 	double increase; /* which is also its "weighted" */
 	uint64_t samples;
-} CrPlainBucket;
+} CrOrdinaryBucket;
 
 /* Where a grid stands among its cursor's samples. */
 typedef struct CrGridEnds
@@ -124,12 +124,12 @@ extern void cr_grid_start(CrGrid *grid, const CrGridSpec *spec,
 extern bool cr_grid_next(CrGrid *grid, CrBucket *bucket);
 
 /*
- * A faster way to the next buckets, while they are plain: fill in up to "room"
- * of them, and return how many.  It may return 0 at any time, and leave the
- * next bucket to cr_grid_next.
+ * A faster way to the next buckets, while they are ordinary: fill in up to
+ * "room" of them, and return how many.  It may return 0 at any time, and leave
+ * the next bucket to cr_grid_next.
  */
-extern size_t cr_grid_next_plain(CrGrid *grid, CrPlainBucket *buckets,
-								 size_t room);
+extern size_t cr_grid_next_ordinary(CrGrid *grid, CrOrdinaryBucket *buckets,
+									size_t room);
 
 /*
  * The verdict on the samples in range and their neighbours.  It ends the

@@ -50,7 +50,7 @@ fragment_copies_begin(FragmentCopies *copies, const CrSamplePage *page,
 {
 	CrFragment first = cr_sample_page_fragment(page, index);
 	bool is_wanted = copies->bytes.size < copies->limit / LONG_SHARE ||
-					 cr_fragment_is_plain(&first);
+					 cr_fragment_is_short(&first);
 
 	if (!is_wanted)
 		copies->clocks = NO_COPIES;

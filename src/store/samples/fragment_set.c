@@ -11,7 +11,7 @@ fragment_set_add(FragmentSet *set, const CrFragment *fragment)
 {
 	CrFragmentRef ref = {0};
 
-	if (cr_fragment_is_plain(fragment))
+	if (cr_fragment_is_short(fragment))
 	{
 		cr_fragment_decode(fragment, set->kind, &set->loose);
 		return;

@@ -86,7 +86,7 @@ maintenance_state_write(const Stream *stream, const MaintenanceState *state)
 }
 
 void
-maintenance_queue_add(const Stream *stream, TaskKind kind,
+maintenance_queue_add(const Stream *stream, MaintenanceTaskKind kind,
 					  const int64 *subjects, int count)
 {
 	Table *table =
@@ -103,8 +103,8 @@ maintenance_queue_add(const Stream *stream, TaskKind kind,
 }
 
 static MaintenanceTasks
-read_tasks(const Stream *stream, Snapshot snapshot, TaskKind kind, int skip,
-		   int limit)
+read_tasks(const Stream *stream, Snapshot snapshot, MaintenanceTaskKind kind,
+		   int skip, int limit)
 {
 	Table *table =
 		storage_open(&maintenance_queue_table, stream->id, AccessShareLock);
@@ -130,13 +130,15 @@ read_tasks(const Stream *stream, Snapshot snapshot, TaskKind kind, int skip,
 }
 
 MaintenanceTasks
-maintenance_queue_read(const Stream *stream, TaskKind kind, int skip, int limit)
+maintenance_queue_read(const Stream *stream, MaintenanceTaskKind kind, int skip,
+					   int limit)
 {
 	return read_tasks(stream, NULL, kind, skip, limit);
 }
 
 MaintenanceTasks
-maintenance_queue_seen(const Stream *stream, Snapshot snapshot, TaskKind kind)
+maintenance_queue_seen(const Stream *stream, Snapshot snapshot,
+					   MaintenanceTaskKind kind)
 {
 	return read_tasks(stream, snapshot, kind, 0, ALL_TASKS);
 }
@@ -168,7 +170,7 @@ maintenance_queue_delete(const Stream *stream, const MaintenanceTasks *tasks)
 
 typedef struct TaskSearch
 {
-	TaskKind kind;
+	MaintenanceTaskKind kind;
 	bool own;
 	bool others;
 	CrBuffer subjects;
@@ -186,8 +188,8 @@ note_task(void *arg, const Datum *row, bool own)
 }
 
 int64 *
-maintenance_queue_since(const Stream *stream, TaskKind kind, Snapshot snapshot,
-						bool own, bool others, int *count)
+maintenance_queue_since(const Stream *stream, MaintenanceTaskKind kind,
+						Snapshot snapshot, bool own, bool others, int *count)
 {
 	Table *table =
 		storage_open(&maintenance_queue_table, stream->id, AccessShareLock);

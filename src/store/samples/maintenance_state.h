@@ -31,7 +31,7 @@ extern void maintenance_state_write(const Stream *stream,
 									const MaintenanceState *state);
 
 /* The letters are stored. */
-typedef enum TaskKind
+typedef enum MaintenanceTaskKind
 {
 	TASK_SEGMENT = 'g', /* a sealed segment may have left rows in staging */
 	TASK_SERIES = 's',	/* a series has lost samples, and may have none left */
@@ -57,7 +57,7 @@ typedef enum TaskKind
 
 	/* A transaction that deletes has added to a series.  See recheck.c. */
 	TASK_CORRECTED = 'c'
-} TaskKind;
+} MaintenanceTaskKind;
 
 /* Tasks of one kind, each with its row.  A subject may come more than once. */
 typedef struct MaintenanceTasks
@@ -67,19 +67,21 @@ typedef struct MaintenanceTasks
 	ItemPointerData *rows;
 } MaintenanceTasks;
 
-extern void maintenance_queue_add(const Stream *stream, TaskKind kind,
+extern void maintenance_queue_add(const Stream *stream,
+								  MaintenanceTaskKind kind,
 								  const int64 *subjects, int count);
 
 #define ALL_TASKS PG_INT32_MAX
 
 /* Read up to "limit" tasks, after passing over the first "skip". */
 extern MaintenanceTasks maintenance_queue_read(const Stream *stream,
-											   TaskKind kind, int skip,
-											   int limit);
+											   MaintenanceTaskKind kind,
+											   int skip, int limit);
 
 /* All that a snapshot sees. */
-extern MaintenanceTasks
-maintenance_queue_seen(const Stream *stream, Snapshot snapshot, TaskKind kind);
+extern MaintenanceTasks maintenance_queue_seen(const Stream *stream,
+											   Snapshot snapshot,
+											   MaintenanceTaskKind kind);
 
 /* Of tasks that were read, keep those with this subject. */
 extern void maintenance_queue_keep(MaintenanceTasks *tasks, int64 subject);
@@ -90,7 +92,8 @@ extern void maintenance_queue_delete(const Stream *stream,
  * The subjects, rising and each once, of the tasks that were added after a
  * snapshot, even if they are done by now.  The flags say whose tasks count.
  */
-extern int64 *maintenance_queue_since(const Stream *stream, TaskKind kind,
+extern int64 *maintenance_queue_since(const Stream *stream,
+									  MaintenanceTaskKind kind,
 									  Snapshot snapshot, bool own, bool others,
 									  int *count);
 

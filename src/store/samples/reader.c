@@ -256,7 +256,7 @@ add_fragment(Reader *reader, const Location *location, int place,
 
 	if (*kept + set->loose.size < EAGER_BYTES)
 	{
-		if (!cr_fragment_is_plain(&fragment))
+		if (!cr_fragment_is_short(&fragment))
 			*kept += cr_reader_left(&fragment.bytes) + page.clocks.slices.size;
 		fragment_set_add(set, &fragment);
 		return;
