@@ -290,7 +290,7 @@ buckets_equal(const CrBucket *a, const CrBucket *b)
 
 /* Return how many buckets came as ordinary ones. */
 static size_t
-compare_plain(CrGrid *fast, CrGrid *slow, CrTime width)
+compare_ordinary(CrGrid *fast, CrGrid *slow, CrTime width)
 {
 	size_t total = 0;
 	CrBucket bucket;
@@ -346,7 +346,7 @@ ordinary_buckets_have_the_same_bits(void)
 			spec.arg = &rulers[k];
 			grids[k] = start(&spec, bytes, i % 2);
 		}
-		ordinary += compare_plain(grids[0], grids[1], rulers[0].width);
+		ordinary += compare_ordinary(grids[0], grids[1], rulers[0].width);
 		for (int k = 0; k < 2; k++)
 			cr_grid_finish(grids[k], &verdicts[k]);
 		CHECK(verdicts_equal(&verdicts[0], &verdicts[1]));
