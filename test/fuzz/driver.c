@@ -136,7 +136,8 @@ run_input(const uint8_t *data, size_t size)
 static void
 stop_after_cpu_seconds(int seconds)
 {
-	struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
+	struct sigevent event = {.sigev_notify = SIGEV_SIGNAL,
+							 .sigev_signo = SIGUSR1};
 	struct itimerspec limit = {.it_value.tv_sec = seconds};
 	timer_t timer;
 

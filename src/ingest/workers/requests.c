@@ -52,8 +52,7 @@ at_transaction_end(XactEvent event, void *arg)
 	if (event == XACT_EVENT_PRE_PREPARE)
 		refuse_to_prepare();
 
-	/* Nothing tells us of COMMIT PREPARED, so the consumer must watch for it.
-	 */
+	/* Nothing tells us of COMMIT PREPARED, so the consumer watches for it. */
 	if ((event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE) &&
 		job_control != NULL)
 		make_requests();

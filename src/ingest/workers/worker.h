@@ -72,8 +72,7 @@ extern void worker_note_success(void);
 /* Sleep.  "events" is WL_LATCH_SET to wake early, or else 0. */
 extern void worker_nap(int events, int64 duration);
 
-/* Sleep until the job has backed off for long enough, or end if we must yield.
- */
+/* Sleep until the job has backed off long enough, or end if we must yield. */
 extern void worker_back_off(void);
 
 /*

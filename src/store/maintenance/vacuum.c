@@ -181,8 +181,7 @@ move_rows(Maintenance *maintenance)
 	return compaction.moved > 0;
 }
 
-/* Vacuum and truncate, if no snapshot is in the way; set whether all could be.
- */
+/* Vacuum and truncate if no snapshot is in the way; set whether all was. */
 static bool
 try_to_shrink(Maintenance *maintenance, bool *done)
 {
