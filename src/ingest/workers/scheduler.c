@@ -56,8 +56,7 @@ typedef struct Schedule
 
 	int slots;	 /* that we may use */
 	int used;	 /* of them */
-	int leaving; /* workers whose slots will soon be free, and are not promised
-				  */
+	int leaving; /* workers whose slots will soon be free, and unpromised */
 
 	/* These count the jobs that are next in line for a slot, too. */
 	int builders;
