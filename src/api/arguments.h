@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "glue/compat.h"
 #include "glue/text.h"
 
 /* The catalog of an older release passes fewer arguments. */
