@@ -75,8 +75,12 @@ sub wait_for
 		wait_until(
 			"\"$expected\" from: $query",
 			sub {
-				$node->psql('postgres', $query, stdout => \$rows, stderr => \$stderr) == 0
-				  && $rows eq $expected;
+				# This dies if psql is refused and gone before it has been given the query.
+				local $SIG{__DIE__} = 'DEFAULT';
+				my $status =
+				  eval { $node->psql('postgres', $query, stdout => \$rows, stderr => \$stderr) };
+				$stderr = $@ unless defined $status;
+				defined $status && $status == 0 && $rows eq $expected;
 			}
 		);
 		1;
