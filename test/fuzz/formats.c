@@ -50,6 +50,12 @@ is_counter_value(const Stream *stream, CrValue value)
 	return stream->value_type != INT8OID || value.whole <= PG_INT64_MAX;
 }
 
+static bool
+has_stale_marks(const char *format)
+{
+	return strcmp(format, "remote_write") == 0 || strcmp(format, "otlp") == 0;
+}
+
 static const char *
 check_sample(SampleSink *sink, Slice key, CrSample sample)
 {
@@ -64,7 +70,9 @@ check_sample(SampleSink *sink, Slice key, CrSample sample)
 	}
 	REQUIRE(parts % 2 == 1 && parts / 2 <= SERIES_MAX_LABELS);
 	REQUIRE(IS_VALID_TIMESTAMP(sample.time));
-	if (checker->stream->gauges == NIL)
+	if (cr_value_is_stale(checker->stream->kind, sample.value))
+		REQUIRE(has_stale_marks(checker->stream->format));
+	else if (checker->stream->gauges == NIL)
 		REQUIRE(is_counter_value(checker->stream, sample.value));
 	checker->digest = hash_bytes_extended((const uint8 *) key.data, key.size,
 										  checker->digest + sample.time) +
