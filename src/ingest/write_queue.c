@@ -297,7 +297,7 @@ write_queue_take(JobKey consumer, WriteResult **result)
 void
 write_queue_commit(void)
 {
-	/* A signal to stop ends the wait for a synchronous standby, too. */
+	/* The commit may have ended without a synchronous standby, by a signal. */
 	if (has_taken)
 		CHECK_FOR_INTERRUPTS();
 	hand_over(true);

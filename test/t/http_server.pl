@@ -87,18 +87,22 @@ $standby->stop;
 sql($node, "ALTER SYSTEM SET synchronous_standby_names = '*'; SELECT pg_reload_conf()");
 $node->restart;
 await_listener($node);
-$socket = connect_listener($node);
-send_head($socket, '/postgres/s2', $tokens{s2}, length numbered_message(4));
-print {$socket} numbered_message(4);
-wait_until(
-	'a consumer to wait',
-	sub {
-		($pid) = worker_pids($node, 'consumer', "wait_event = 'SyncRep' AND query LIKE '% s2'");
-		$pid;
-	}
-);
-sql($node, "SELECT pg_terminate_backend($pid)");
-like(read_answer($socket), qr/^503 /, 'a commit that no synchronous standby has is not confirmed');
+for my $signal (qw(cancel terminate))
+{
+	$socket = connect_listener($node);
+	send_head($socket, '/postgres/s2', $tokens{s2}, length numbered_message(4));
+	print {$socket} numbered_message(4);
+	wait_until(
+		'a consumer to wait',
+		sub {
+			($pid) = worker_pids($node, 'consumer', "wait_event = 'SyncRep' AND query LIKE '% s2'");
+			$pid;
+		}
+	);
+	sql($node, "SELECT pg_${signal}_backend($pid)");
+	like(read_answer($socket), qr/^503 /,
+		"a commit that no synchronous standby has is not confirmed after pg_${signal}_backend");
+}
 $node->stop;
 
 $standby->start;

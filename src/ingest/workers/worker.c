@@ -35,6 +35,7 @@ static MemoryContext outer_memory; /* of the caller of worker_begin */
 static TimeoutId cancel_timer;
 static bool (*cancel_condition)(void);
 static volatile sig_atomic_t cancelled;
+static volatile sig_atomic_t got_sigint; /* since worker_commit began */
 
 /*
  * Settings of the server or the database that would break a worker, or change
@@ -102,6 +103,13 @@ check_for_cancel(void)
 		cancelled = InterruptPending = QueryCancelPending = true;
 }
 
+static void
+handle_sigint(SIGNAL_ARGS)
+{
+	got_sigint = true;
+	StatementCancelHandler(postgres_signal_arg);
+}
+
 /*
  * Before PostgreSQL 17 only a role with LOGIN can connect, so we come in as the
  * bootstrap superuser, and worker_begin gives that up.
@@ -120,6 +128,7 @@ void
 worker_start(void)
 {
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGINT, handle_sigint);
 	pqsignal(SIGTERM, die);
 	take_job();
 	BackgroundWorkerUnblockSignals();
@@ -302,11 +311,21 @@ worker_begin(WorkerLock lock)
 	}
 }
 
+/*
+ * A cancel ends the wait for a synchronous standby, and the server then forgets
+ * it.  Keep it pending, lest the commit be confirmed to a sender.
+ */
 void
 worker_commit(void)
 {
+	bool was_pending;
+
+	got_sigint = false;
+	was_pending = QueryCancelPending;
 	PopActiveSnapshot();
 	CommitTransactionCommand();
+	if (was_pending || got_sigint)
+		InterruptPending = QueryCancelPending = true;
 	MemoryContextSwitchTo(outer_memory);
 
 	/* Autovacuum goes by these statistics. */
