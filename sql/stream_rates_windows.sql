@@ -108,6 +108,13 @@ FROM rates('s', 'outages', '1 minute', at(120), at(420), replica => 'scraper', l
 SELECT * FROM rates('s', 'steady', '1 minute', group_by => '{scraper}', replica => 'scraper');
 SELECT DISTINCT increase FROM rates('s', 'steady', '1 minute', at(0), at(420), replica => 'scarper');
 
+-- The method prometheus warns if it joins scrapers, once a call, and only then.
+SELECT count(*) FROM rates('s', '{__name__=~"outages|skew"}', '1 minute', at(0), at(420), '{*}',
+                           method => 'prometheus', replica => 'scraper');
+SELECT DISTINCT increase
+FROM rates('s', 'steady{scraper="b"}', '1 minute', at(0), at(420), method => 'prometheus', replica => 'scraper');
+SELECT DISTINCT increase FROM rates('s', 'steady', '1 minute', at(0), at(420), method => 'prometheus');
+
 -- NaN is no reading, so it is neither a fall nor the end of a gap.
 INSERT INTO s (ts, metric, scraper, value) VALUES (at(65), 'steady', 'a', 'NaN');
 SELECT DISTINCT increase FROM rates('s', 'steady', '1 minute', at(0), at(420), replica => 'scraper');

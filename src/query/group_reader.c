@@ -20,6 +20,7 @@ struct GroupReader
 	LabelGroups all;
 	ParallelCall *call;
 	Downsampled downsampled;
+	bool has_replicas;
 
 	/* The groups from "next" on that begin before "end" are of this part. */
 	int next;
@@ -58,6 +59,7 @@ group_reader_begin(const BucketQuery *query, const SampleRequest *request)
 	List *series =
 		query->source->select(query->source, query->matchers, &wanted);
 	List *labels = label_grouping_labels(&grouping);
+	int selected = list_length(series);
 
 	if (query->replica != NULL)
 		labels = lappend(labels, query->replica);
@@ -69,10 +71,12 @@ group_reader_begin(const BucketQuery *query, const SampleRequest *request)
 		series = replicas_join(series, query->replica);
 	*groups = (GroupReader){query, request->gauges, grouping,
 							label_groups_make(series, &grouping), call};
-	if (!parallel_call_is_copy(call))
-		groups->downsampled = downsampled_find(
-			query->source->base_stream, GetActiveSnapshot(),
-			query->source->name, request->since, request->until);
+	if (parallel_call_is_copy(call))
+		return groups;
+	groups->has_replicas = list_length(series) < selected;
+	groups->downsampled =
+		downsampled_find(query->source->base_stream, GetActiveSnapshot(),
+						 query->source->name, request->since, request->until);
 	warn_of_cut(&groups->downsampled, find_cut(query, &groups->downsampled));
 	return groups;
 }
@@ -81,6 +85,12 @@ const Downsampled *
 group_reader_downsampled(const GroupReader *groups)
 {
 	return &groups->downsampled;
+}
+
+bool
+group_reader_has_replicas(const GroupReader *groups)
+{
+	return groups->has_replicas;
 }
 
 List *

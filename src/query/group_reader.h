@@ -22,6 +22,9 @@ extern GroupReader *group_reader_begin(const BucketQuery *query,
 /* What is downsampled of the request, for warnings: nothing, in a worker. */
 extern const Downsampled *group_reader_downsampled(const GroupReader *groups);
 
+/* Whether any series has several scrapers, for warnings: not in a worker. */
+extern bool group_reader_has_replicas(const GroupReader *groups);
+
 /* All that it has selected, as a list of Series. */
 extern List *group_reader_series(const GroupReader *groups);
 

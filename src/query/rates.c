@@ -509,6 +509,20 @@ warn_of_lost_detail(const Rates *rates)
 			"Name the stream itself, or use a max_gap above that width.");
 }
 
+static void
+warn_of_uneven_samples(const Rates *rates)
+{
+	if (rates->query->method == CR_PROMETHEUS &&
+		group_reader_has_replicas(rates->groups))
+		ereport(
+			WARNING,
+			(errmsg("method prometheus is not exact for several replicas"),
+			 errdetail(
+				 "Where one takes over from another, the samples are unevenly spaced, which misleads the extrapolation."),
+			 errhint(
+				 "Use the method interpolate or carry, or select one replica.")));
+}
+
 void
 rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 {
@@ -527,6 +541,7 @@ rates_run(const RatesQuery *query, RatesReceiver receive, void *arg)
 		return;
 	refuse_gauges(buckets->source, group_reader_series(rates.groups));
 	warn_of_lost_detail(&rates);
+	warn_of_uneven_samples(&rates);
 	for (int i = 0; i < rates.specs.count; i++)
 	{
 		rates.specs.specs[i].kind = cr_kind_of(buckets->source->value_type);

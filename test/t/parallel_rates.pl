@@ -47,6 +47,9 @@ my $MIXED = q{counter_rate.rates('s', 'mixed', '1 hour', group_by => '{host, hot
 my $messages = sql_error($node,
 	"\\set SHOW_CONTEXT always\n$WORKERS SELECT * FROM $MIXED, options => 'mixed=warn')");
 is(scalar(() = $messages =~ /has no label "hots"/g), 1, 'a mistyped name draws one warning');
+my $REPLICAS = q{'1 min', group_by => '{host}', method => 'prometheus', replica => 'cpu'};
+my $uneven = sql_error($node, "$WORKERS SELECT * FROM counter_rate.rates('s', 'c', $REPLICAS)");
+is(scalar(() = $uneven =~ /not exact for several replicas/g), 1, 'and so do replicas');
 like(
 	$messages,
 	qr/WARNING.*"host": "z".*CONTEXT: +parallel worker/s,
