@@ -10,6 +10,7 @@
 
 #include "glue/text.h"
 #include "ingest/control.h"
+#include "query/downsampled.h"
 
 PG_FUNCTION_INFO_V1(counter_rate_pause_stream);
 PG_FUNCTION_INFO_V1(counter_rate_resume_stream);
@@ -55,7 +56,10 @@ counter_rate_seek_stream(PG_FUNCTION_ARGS)
 						errmsg("partition must not be negative")));
 
 	target = text_to_cstring(PG_GETARG_TEXT_PP(1));
-	control_seek(stream, text_trimmed(target, strlen(target)), partition);
+	target = text_trimmed(target, strlen(target));
+	control_seek(stream, target, partition);
+	if (pg_strcasecmp(target, "latest") != 0)
+		notify_of_replay(stream);
 	PG_RETURN_VOID();
 }
 

@@ -155,13 +155,19 @@ warn_of_hidden_falls(CrKind kind, const CrOptions *options, CrSample *previous,
 	return false;
 }
 
+/* No age is below a day, and a counter's figures ignore a repeat. */
+static bool
+may_count_repeats(const Stream *stream, CrTime since, CrTime until)
+{
+	return since <= GetCurrentTimestamp() - USECS_PER_DAY &&
+		   stream->gauges != NIL &&
+		   downsampled_find(stream, NULL, stream->name, since, until).count > 0;
+}
+
 void
 notify_of_late_samples(const Stream *stream, CrTime since, CrTime until)
 {
-	/* No age is below a day, and a counter's figures ignore a repeat. */
-	if (since > GetCurrentTimestamp() - USECS_PER_DAY ||
-		stream->gauges == NIL ||
-		downsampled_find(stream, NULL, stream->name, since, until).count == 0)
+	if (!may_count_repeats(stream, since, until))
 		return;
 	ereport(
 		NOTICE,
@@ -170,4 +176,19 @@ notify_of_late_samples(const Stream *stream, CrTime since, CrTime until)
 		 errdetail(
 			 "Any that repeats a dropped sample now counts twice in a gauge's mean."),
 		 errhint("To load a stretch again, first delete its whole buckets.")));
+}
+
+void
+notify_of_replay(const Stream *stream)
+{
+	if (!may_count_repeats(stream, CR_TIME_MIN, CR_TIME_MAX))
+		return;
+	ereport(
+		NOTICE,
+		(errmsg("a replay may reach into downsampled time of stream \"%s\"",
+				stream->name),
+		 errdetail(
+			 "Any sample that repeats a dropped one would count twice in a gauge's mean."),
+		 errhint(
+			 "To replay such time, pause the stream and delete the whole buckets of that time first.")));
 }

@@ -87,6 +87,36 @@ like(sql_error($node, "SELECT counter_rate.seek_stream('late', $_->[0])"),
   for [ "'soon'", qr/22023.*earliest, latest/s ], [ "'9999999999999-0'", qr/22023.*past the end/ ],
   [ "'latest', 1", qr/22023.*partition 1/ ];
 
+# A replay into downsampled time: two hours of 1 and 3 in turn, a minute apart
+my $SEEK = "SELECT counter_rate.seek_stream('old', '%s')";
+my $MEAN = "SELECT avg, samples FROM counter_rate.levels('old', 'g', '1 day')";
+$redis->command(
+	'XADD', 'g',
+	(1_577_836_800 + 60 * $_) . '000-0',
+	m => '{"g": ' . (1 + $_ % 2 * 2) . '}'
+) for 0 .. 119;
+sql($node, "SELECT counter_rate.create_stream('old', '${\ $redis->url('g')}', gauges => '{g}')");
+is(sql_error($node, sprintf $SEEK, 'earliest'), '', 'a replay of raw time is silent');
+sql(
+	$node, q{SELECT counter_rate.wait_for_stream('old');
+	SELECT counter_rate.alter_stream('old', settings => '{"downsample": {"30 days": "1 hour"}}');
+	SELECT counter_rate.seal_stream('old');
+	SELECT counter_rate.pause_stream('old')}
+);
+is(sql_error($node, sprintf $SEEK, ' Latest'), '', 'and so is a seek that replays nothing');
+like(
+	sql_error($node, sprintf $SEEK, $_),
+	qr/NOTICE.*replay may reach into downsampled time/,
+	"a seek to $_ says that a sample may count twice"
+) for qw(1577836800000-0 earliest);
+sql(
+	$node, q{DELETE FROM old WHERE ts < '2020-01-02';
+	SELECT counter_rate.resume_stream('old');
+	SELECT counter_rate.wait_for_stream('old')}
+);
+is(sql($node, $MEAN), '2|120', 'none does if its hint is followed');
+sql($node, "SELECT counter_rate.drop_stream('old')");
+
 set_builders($node, 0);
 create_stream($node, 'held', $redis->url('k'), 'segment.rows' => 100);
 wait_for($node, "SELECT state, lag FROM counter_rate.streams WHERE stream = 'held'::regclass",
