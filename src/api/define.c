@@ -27,6 +27,7 @@
 #include "ingest/format/format.h"
 #include "ingest/source/address.h"
 #include "ingest/source/source.h"
+#include "query/downsampled.h"
 #include "store/catalog/relation.h"
 #include "store/samples/samples.h"
 #include "store/table/table.h"
@@ -478,6 +479,9 @@ counter_rate_alter_stream(PG_FUNCTION_ARGS)
 		relation_add_labels(&after, labels);
 	announce_downsampling(before, &after);
 	control_stream_altered(before, &after);
+	if (!source_keeps_positions(before, &after) &&
+		source_type(&after)->resolve != NULL && !after.settings.start_latest)
+		notify_of_replay(&after);
 	PG_RETURN_VOID();
 }
 

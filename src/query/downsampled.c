@@ -188,7 +188,7 @@ notify_of_replay(const Stream *stream)
 		(errmsg("a replay may reach into downsampled time of stream \"%s\"",
 				stream->name),
 		 errdetail(
-			 "Any sample that repeats a dropped one would count twice in a gauge's mean."),
+			 "If messages from that time are read again, their dropped samples count twice in a gauge's mean."),
 		 errhint(
-			 "To replay such time, pause the stream and delete the whole buckets of that time first.")));
+			 "Before they are read, delete their whole buckets, but no further back than the broker's messages go.")));
 }

@@ -59,7 +59,7 @@ extern bool warn_of_hidden_falls(CrKind kind, const CrOptions *options,
 extern void notify_of_late_samples(const Stream *stream, CrTime since,
 								   CrTime until);
 
-/* For a seek, whose messages' times are not known until they are read. */
+/* For a seek or a new source, whose messages' times are not yet known. */
 extern void notify_of_replay(const Stream *stream);
 
 #endif

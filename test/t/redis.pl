@@ -109,12 +109,21 @@ like(
 	qr/NOTICE.*replay may reach into downsampled time/,
 	"a seek to $_ says that a sample may count twice"
 ) for qw(1577836800000-0 earliest);
+my $MOVE = "BEGIN; SELECT counter_rate.alter_stream('old', source => '%s', settings => '%s')";
+like(
+	sql_error($node, sprintf $MOVE, $redis->url('mirror'), '{}'),
+	qr/NOTICE.*replay may reach/,
+	'and so does a move to another key'
+);
+is(sql_error($node, sprintf $MOVE, @$_), '', "but not one to @$_")
+  for [ $redis->url('mirror'), '{"start": "latest"}' ], [ $redis->url('g'), '{}' ],
+  [ 'inbox', '{}' ];
 sql(
 	$node, q{DELETE FROM old WHERE ts < '2020-01-02';
 	SELECT counter_rate.resume_stream('old');
 	SELECT counter_rate.wait_for_stream('old')}
 );
-is(sql($node, $MEAN), '2|120', 'none does if its hint is followed');
+is(sql($node, $MEAN), '2|120', 'no sample counts twice if the hint is followed');
 sql($node, "SELECT counter_rate.drop_stream('old')");
 
 set_builders($node, 0);
